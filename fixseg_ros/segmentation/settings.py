@@ -1,0 +1,14 @@
+"""Settings of the segmentation stage."""
+
+from dataclasses import dataclass
+
+from fixseg_ros.setting import Checked, setting
+
+
+@dataclass(frozen=True)
+class SegmentationSettings(Checked):
+    """How regions are cut and followed."""
+
+    method: str = setting("learned", "The learned cut, or the published one.", choices=("learned", "paper"))
+    weights: str = setting("default", "Model set: default, generated (free of real data), or a folder of your own.")
+    cuts_per_frame: int = setting(4, "Cuts in each frame, besides those that a user asks for.", "", (1, 256))
