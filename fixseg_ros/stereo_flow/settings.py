@@ -10,3 +10,11 @@ class StereoFlowSettings(Checked):
     """How depth and flow are measured."""
 
     nearest_distance: float = setting(0.0, "Nearest depth to search; 0 takes it from the images.", "m", (0, 1000))
+    baseline: float = setting(
+        0.0,
+        "Second camera's place right of (or below) the reference, negative if left; 0 trusts the calibration.",
+        "m",
+        (-1000, 1000),
+    )
+    focal_length: float = setting(0.0, "Focal length of cameras that have no calibration; 0 for none.", "px", (0, 1e6))
+    max_flow_gap: float = setting(1.0, "Longest time between two frames that flow is measured over.", "s", (0, 3600))
