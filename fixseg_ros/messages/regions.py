@@ -1,0 +1,138 @@
+"""Fixations, regions and their order as messages."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fixseg_ros.boundaries import Boundaries
+from fixseg_ros.figure_ground.results import Layout, Ordering
+from fixseg_ros.frame import Frame
+from fixseg_ros.messages.frames import frame_message, read_frame
+from fixseg_ros.messages.maker import Maker, Message
+from fixseg_ros.messages.standard import (
+    pose_message,
+    projection_field,
+    read_pixels,
+    read_rotation,
+    read_vector,
+    roi_message,
+    vector_message,
+)
+from fixseg_ros.region import Box, Cue, Fixation, Region, Status
+
+
+def fixations_message(make: Maker, fixations: Sequence[Fixation], header: Message) -> Message:
+    """A fixseg_ros/FixationArray."""
+    items = [
+        make("fixseg_ros/msg/Fixation", x=float(item.point[0]), y=float(item.point[1]), score=float(item.score))
+        for item in fixations
+    ]
+    return make("fixseg_ros/msg/FixationArray", header=header, fixations=items)
+
+
+def read_fixations(message: Message) -> list[Fixation]:
+    """The inverse of `fixations_message`."""
+    return [Fixation((item.x, item.y), item.score) for item in message.fixations]
+
+
+def region_message(make: Maker, region: Region, header: Message) -> Message:
+    """A fixseg_ros/Region. The header is the picture's, for the mask."""
+    box = region.box
+    return make(
+        "fixseg_ros/msg/Region",
+        id=int(region.id),
+        status=int(region.status),
+        asked=bool(region.asked),
+        fixation_x=float(region.fixation[0]),
+        fixation_y=float(region.fixation[1]),
+        roi=roi_message(make, region.corner, region.crop.shape),
+        mask=make.image(region.crop * np.uint8(255), "mono8", header),
+        confidence=float(region.confidence),
+        cues=int(region.cues),
+        depth=float(region.depth),
+        rank=int(region.rank),
+        centroid=vector_message(make, "Point", region.centroid),
+        box_pose=pose_message(make, box.centre, box.rotation) if box else pose_message(make, None, None),
+        box_size=vector_message(make, "Vector3", box.size if box else None),
+    )
+
+
+def read_region(message: Message, image_shape: tuple[int, int]) -> Region:
+    """The inverse of `region_message`."""
+    centre, size = read_vector(message.box_pose.position), read_vector(message.box_size)
+    return Region(
+        id=message.id,
+        fixation=(message.fixation_x, message.fixation_y),
+        image_shape=image_shape,
+        corner=(message.roi.x_offset, message.roi.y_offset),
+        crop=read_pixels(message.mask) > 0,
+        confidence=message.confidence,
+        cues=Cue(message.cues),
+        status=Status(message.status),
+        asked=bool(message.asked),
+        depth=message.depth,
+        rank=message.rank,
+        centroid=read_vector(message.centroid),
+        box=None if centre is None or size is None else Box(centre, read_rotation(message.box_pose.orientation), size),
+    )
+
+
+def segments_message(make: Maker, segments: tuple[Frame, Sequence[Region], Boundaries], header: Message) -> Message:
+    """A fixseg_ros/Segments: all that figure/ground needs."""
+    frame, regions, boundaries = segments
+    return make(
+        "fixseg_ros/msg/Segments",
+        header=header,
+        frame=frame_message(make, frame, header),
+        boundaries=make.image(boundaries.strength, "8UC1", header),
+        figure_side=make.image(boundaries.figure_side, "8SC2", header),
+        regions=[region_message(make, region, header) for region in regions],
+    )
+
+
+def read_segments(message: Message) -> tuple[Frame, list[Region], Boundaries]:
+    """The inverse of `segments_message`."""
+    frame = read_frame(message.frame)
+    regions = [read_region(item, (frame.image.shape[0], frame.image.shape[1])) for item in message.regions]
+    return frame, regions, Boundaries(read_pixels(message.boundaries), read_pixels(message.figure_side))
+
+
+def regions_message(make: Maker, frame: Frame, ordering: Ordering, header: Message) -> Message:
+    """The final fixseg_ros/RegionArray."""
+    relations = [
+        make(
+            "fixseg_ros/msg/Relation",
+            front=int(item.front),
+            back=int(item.back),
+            kind=int(item.kind),
+            confidence=float(item.confidence),
+        )
+        for item in ordering.relations
+    ]
+    return make(
+        "fixseg_ros/msg/RegionArray",
+        header=header,
+        camera_frame=header.frame_id,
+        image_width=frame.image.shape[1],
+        image_height=frame.image.shape[0],
+        projection=projection_field(frame.projection),
+        regions=[region_message(make, region, header) for region in ordering.regions],
+        relations=relations,
+        monocular=bool(ordering.monocular),
+    )
+
+
+def read_regions(message: Message) -> list[Region]:
+    """The regions of a fixseg_ros/RegionArray."""
+    return [read_region(item, (message.image_height, message.image_width)) for item in message.regions]
+
+
+def layout_message(make: Maker, layout: Layout, header: Message) -> Message:
+    """A fixseg_ros/Layout."""
+    return make(
+        "fixseg_ros/msg/Layout",
+        header=header,
+        labels=make.image(layout.labels, "32SC1", header),
+        order=make.image(layout.order, "32FC1", header),
+        monocular=bool(layout.monocular),
+    )
