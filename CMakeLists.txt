@@ -1,0 +1,46 @@
+cmake_minimum_required(VERSION 3.20)
+project(fixseg_ros)
+
+find_package(ament_cmake REQUIRED)
+find_package(ament_cmake_python REQUIRED)
+find_package(rosidl_default_generators REQUIRED)
+set(message_dependencies builtin_interfaces geometry_msgs sensor_msgs std_msgs)
+foreach(dependency ${message_dependencies})
+  find_package(${dependency} REQUIRED)
+endforeach()
+
+file(GLOB interfaces RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS msg/*.msg srv/*.srv)
+rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces} DEPENDENCIES ${message_dependencies})
+
+# Not ament_python_install_package(): the message generator has already called it under this name.
+ament_get_python_install_dir(python_dir)
+install(DIRECTORY fixseg_ros/ DESTINATION ${python_dir}/fixseg_ros
+  PATTERN "__pycache__" EXCLUDE PATTERN "*.pyc" EXCLUDE PATTERN "*.nb?" EXCLUDE PATTERN "definitions" EXCLUDE)
+install(DIRECTORY msg/ DESTINATION ${python_dir}/fixseg_ros/messages/definitions)
+
+# An executable for each fixseg_ros/nodes/<name>_node.py, and one that runs the four stages in one process.
+function(install_node executable nodes)
+  configure_file(resource/node.in executables/${executable} @ONLY USE_SOURCE_PERMISSIONS)
+  install(PROGRAMS ${PROJECT_BINARY_DIR}/executables/${executable} DESTINATION lib/${PROJECT_NAME})
+endfunction()
+file(GLOB node_modules CONFIGURE_DEPENDS fixseg_ros/nodes/*_node.py)
+foreach(module ${node_modules})
+  get_filename_component(node ${module} NAME_WE)
+  install_node(${node} ${node})
+endforeach()
+install_node(head "stereo_flow_node saliency_node segmentation_node figure_ground_node")
+install(PROGRAMS examples/nearest_object.py DESTINATION lib/${PROJECT_NAME})
+
+foreach(folder config launch rosbags sim)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder})
+    install(DIRECTORY ${folder} DESTINATION share/${PROJECT_NAME} PATTERN "__pycache__" EXCLUDE)
+  endif()
+endforeach()
+
+if(BUILD_TESTING)
+  find_package(ament_cmake_pytest REQUIRED)
+  ament_add_pytest_test(nodes test/nodes TIMEOUT 900)
+endif()
+
+ament_export_dependencies(rosidl_default_runtime)
+ament_package()
