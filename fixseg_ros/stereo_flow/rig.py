@@ -55,6 +55,14 @@ def checked_projection(
     )
 
 
+def adjusted_for(matrix: ArrayLike, binning: tuple[int, int] = (1, 1), roi_offset: tuple[int, int] = (0, 0)) -> Array:
+    """A full-resolution K (3, 3) or P (3, 4) for the binned region of interest, as REP 104 has it. Binning 0 is 1."""
+    adjusted = np.array(matrix, float).reshape(3, -1)
+    adjusted[:2] -= np.outer(roi_offset, adjusted[2])
+    adjusted[:2] /= np.maximum(binning, 1)[:, None]
+    return adjusted
+
+
 def check_rig(projection: ArrayLike, view_projections: Sequence[ArrayLike], baseline: float = 0.0) -> list[Placement]:
     """Each view's placement. Cameras are numbered from the reference, 0, in the errors.
 
