@@ -1,13 +1,38 @@
-"""Dense flow from the current frame back to the previous one."""
+"""Dense flow from the current frame back to the previous one.
+
+Each of three grids is matched as depth is, semi-globally over a list of motions: the coarsest over every motion in a
+disc, the finer ones over the motions that the last one found. Unlike refining a smooth field, this keeps small things
+that move fast, and puts their edges on the picture's. A Lucas-Kanade step then adds the fractions of a cell.
+"""
 
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from fixseg_ros.arrays import Array, resized, working_shape
+from fixseg_ros.arrays import Array, working_shape
 from fixseg_ros.frame import Flow
-from fixseg_ros.stereo_flow.inputs import as_grey
+from fixseg_ros.stereo_flow.costs import Weights, described, whole_cell_costs
+from fixseg_ros.stereo_flow.egomotion import separate
+from fixseg_ros.stereo_flow.filters import pooled, star, weighted_median
+from fixseg_ros.stereo_flow.inputs import as_colour
+from fixseg_ros.stereo_flow.lanes import kernel
+from fixseg_ros.stereo_flow.paths import Choice, Penalties, choose
+from fixseg_ros.stereo_flow.planes import LEFT, TOP, guide_of, shrunk
+
+STILL = 48  # the lattice coordinate of no motion; no motion found is longer, in cells
+WEIGHTS = Weights(gradient=8, brightness=12, unseen=28, dissent=0)
+PENALTIES = Penalties(step=18, jump=120, edge_jump=40, slope=3)
+MAX_MOTIONS = (200, 96, 64)  # tried on each grid, coarse to fine
+SMOOTHING = np.array([1, 3, 3, 1], np.float32) / 8
+MEDIAN_TAPS = star(1, 2, 4)
+
+
+@dataclass(frozen=True, eq=False)
+class _Grid:
+    shape: tuple[int, ...]
+    features: Array
+    guide: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,19 +41,108 @@ class FlowPicture:
 
     stamp: int
     image_shape: tuple[int, ...]
-    grey: Array
+    grids: tuple[_Grid, ...]  # coarse to fine; the finest is half the working grid
+    shading: Array  # float32 band-passed brightness; every second pixel is the centre of a cell of the finest grid
 
     @classmethod
     def of(cls, image: Array, stamp: int = 0) -> "FlowPicture":
         """Prepare a checked picture."""
-        return cls(stamp, image.shape[:2], resized(as_grey(image), working_shape(image.shape)))
+        rows, columns = working_shape(image.shape)
+        colour = as_colour(shrunk(image, (rows, columns)))
+        grey, grids, smoothed = cv2.cvtColor(colour, cv2.COLOR_BGR2GRAY), [], []
+        for factor in (2, 4, 8):
+            smoothed.append(cv2.sepFilter2D(grey, cv2.CV_32F, SMOOTHING, SMOOTHING, anchor=(1, 1)))
+            grey, colour = (
+                cv2.convertScaleAbs(smoothed[-1][::2, ::2]),
+                shrunk(colour, (rows // factor, columns // factor)),
+            )
+            grids.append(_Grid(grey.shape, described(grey), guide_of(colour)))
+        return cls(stamp, image.shape[:2], tuple(grids[::-1]), smoothed[0] - cv2.blur(smoothed[0], (7, 7)))
 
 
 def flow_between(
     current: FlowPicture, previous: FlowPicture, projection: Array | None, inverse_depth: Array | None
 ) -> Flow:
-    """Where each point of the current frame was."""
-    vectors = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST).calc(current.grey, previous.grey, None)
-    vectors = vectors * np.divide(current.image_shape, current.grey.shape, dtype=np.float32)[::-1]
-    residual = vectors - np.median(vectors[::8, ::8], axis=(0, 1))
-    return Flow(previous.stamp, vectors, np.ones(vectors.shape[:2], np.float32), residual, np.hypot(*residual.T).T)
+    """Where each point of the current frame was, and how much of that is the head's own doing."""
+    votes = _disc((STILL, STILL), 8)
+    for level, (now, before) in enumerate(zip(current.grids, previous.grids, strict=True)):
+        places = _most_voted(votes, MAX_MOTIONS[level])
+        volume = whole_cell_costs(now.features, before.features, now.shape, places.astype(np.int64) - STILL, WEIGHTS)
+        choice = choose(volume, now.guide, now.shape, places, PENALTIES)
+        if level < 2:
+            votes = _votes(choice, explore=5 if level == 0 else 0)
+    trust = np.minimum(choice.margin >> 2, 14) + np.uint8(1)
+    place = np.stack([weighted_median(coordinate, trust, now.guide, MEDIAN_TAPS, 32) for coordinate in choice.place])
+    vectors = place.transpose(1, 2, 0).astype(np.float32, order="C") - np.float32(STILL)
+    for _ in range(2):
+        terms = np.zeros((5, *now.guide.shape[1:]), np.float32)
+        _constraints(current.shading, previous.shading, vectors, terms)
+        _solve(pooled(terms, place, now.guide, 4), vectors)
+    cell = np.divide(current.image_shape, now.shape)[::-1]
+    vectors = cv2.transform(vectors, np.diag(cell))
+    fit = np.clip((40 - cv2.blur(choice.cost, (3, 3)).astype(np.float32)) / 20, 0, 1)
+    confidence = fit * np.minimum(choice.margin, 32) * np.float32(1 / 32)
+    residual, moving = separate(vectors, confidence, current.image_shape, projection, inverse_depth)
+    return Flow(previous.stamp, vectors, confidence, residual, moving)
+
+
+def _disc(centre: tuple[int, ...], radius: float) -> Array:
+    """Votes on the lattice, [v, u], that fall off from a centre and are weaker than one cell's."""
+    v, u = (np.square(np.arange(2 * STILL + 1, dtype=np.float32) - at) for at in centre)
+    return np.maximum(1 - (v[:, None] + u) / np.float32(radius**2), 0)  # type: ignore[no-any-return]
+
+
+def _votes(choice: Choice, explore: float) -> Array:
+    """The next finer grid's votes: for twice each motion found and those beside it, and a disc round the commonest."""
+    side = 2 * STILL + 1
+    u, v = np.clip(2 * choice.place.reshape(2, -1).astype(np.intp) - STILL, 0, side - 1)
+    counts = np.bincount(v * side + u, np.minimum(choice.margin, 32).ravel() / 16 + 0.1, side**2).reshape(side, side)
+    spread = np.array([0.7, 1, 0.7])
+    votes = cv2.sepFilter2D(np.where(counts >= 1, counts, 0).astype(np.float32), -1, spread, spread)
+    return votes + _disc(np.unravel_index(counts.argmax(), counts.shape), max(explore, 1.5))  # type: ignore[arg-type]
+
+
+def _most_voted(votes: Array, count: int) -> Array:
+    """The places, uint8 (n, 2), of the motions with the most votes, which come first and so win ties."""
+    voted = np.flatnonzero(votes > 0)
+    best = voted[np.argsort(-votes.ravel()[voted], kind="stable")[:count]]
+    return np.stack(np.divmod(best, len(votes))[::-1], axis=1).astype(np.uint8)
+
+
+@kernel
+def _constraints(now: Array, before: Array, vectors: Array, terms: Array) -> None:
+    """Each cell's share of the normal equations for the whole motion, linearised at `vectors`."""
+    rows, columns = now.shape
+    one, two = np.float32(1), np.float32(2)
+    prior = np.float32(0.02)  # the pull towards `vectors`, which holds plain areas in place
+    for y in range(vectors.shape[0]):
+        for x in range(vectors.shape[1]):
+            u, v = vectors[y, x, 0], vectors[y, x, 1]
+            gx = gy = change = weight = np.float32(0)
+            px, py = two * (np.float32(x) + u), two * (np.float32(y) + v)
+            if x and y and 0 <= px < columns - 1 and 0 <= py < rows - 1:
+                c, r = np.uint32(px), np.uint32(py)
+                a, b = px - np.float32(c), py - np.float32(r)
+                upper = (one - a) * before[r, c] + a * before[r, c + 1]
+                lower = (one - a) * before[r + 1, c] + a * before[r + 1, c + 1]
+                change = (one - b) * upper + b * lower - now[2 * y, 2 * x]
+                gx = now[2 * y, 2 * x + 1] - now[2 * y, 2 * x - 1]
+                gy = now[2 * y + 1, 2 * x] - now[2 * y - 1, 2 * x]
+                weight = one / (gx * gx + gy * gy + two * change * change + np.float32(16))
+            target = gx * u + gy * v - change
+            terms[0, y + TOP, x + LEFT] = weight * gx * gx + prior
+            terms[1, y + TOP, x + LEFT] = weight * gx * gy
+            terms[2, y + TOP, x + LEFT] = weight * gy * gy + prior
+            terms[3, y + TOP, x + LEFT] = weight * gx * target + prior * u
+            terms[4, y + TOP, x + LEFT] = weight * gy * target + prior * v
+
+
+@kernel
+def _solve(terms: Array, vectors: Array) -> None:
+    """Move each vector to the solution of its pooled equations, by a cell at the most."""
+    for y in range(vectors.shape[0]):
+        for x in range(vectors.shape[1]):
+            xx, xy, yy, bx, by = terms[0, y, x], terms[1, y, x], terms[2, y, x], terms[3, y, x], terms[4, y, x]
+            scale = np.float32(1) / (xx * yy - xy * xy)
+            for axis, solved in enumerate(((yy * bx - xy * by) * scale, (xx * by - xy * bx) * scale)):
+                vectors[y, x, axis] += min(max(solved - vectors[y, x, axis], np.float32(-1)), np.float32(1))

@@ -1,22 +1,239 @@
-"""Depth from rectified views."""
+"""Depth from rectified views: a coarse sweep finds the range, a fine one matches it, and the result is cleaned."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from fixseg_ros.arrays import Array, resized
+from fixseg_ros.errors import InputError
+from fixseg_ros.limits import MAX_DISPARITY
+from fixseg_ros.stereo_flow.filters import pooled, star, weighted_median
 from fixseg_ros.stereo_flow.inputs import as_grey
+from fixseg_ros.stereo_flow.lanes import kernel
+from fixseg_ros.stereo_flow.planes import LEFT, TOP, shrunk
 from fixseg_ros.stereo_flow.rig import Placement
+from fixseg_ros.stereo_flow.sweep import CHANCE_COST, Level, Sweep, sweep
+
+COARSE = 4  # cells of the matching grid to one of the range search
+SMALLEST_SIDE = 32  # cells
+MAX_LABELS = 256
+BLANK_CONTRAST = 0.25  # grey levels between neighbouring coarse cells
+GOOD_SUPPORT = 0.5
+BLOCK = 8  # cells to a side of the blocks that are given up as unknown
+MEDIAN_TAPS = star(1, 2, 4)
+FARTHEST = 0.02  # cells of disparity; what is farther is put here, so that the sky has a depth
+SWAPPED = (
+    "the cameras are swapped: their pictures match only with the baseline reversed; "
+    "exchange the pictures or the calibrations, or set baseline with the other sign"
+)
 
 
-def match(
-    image: Array, views: Sequence[Array], placements: Sequence[Placement], nearest: float
-) -> tuple[Array, Array, list[str]]:
-    """Inverse depth and confidence from the first view, by semi-global matching at half size."""
-    shape = image.shape[0] // 2, image.shape[1] // 2
-    left, right = (resized(as_grey(picture), shape) for picture in (image, views[0]))
-    shift = cv2.StereoSGBM.create(0, 48, 5, 200, 800).compute(left, right) / 8
-    inverse = (shift + placements[0].offset[0]) / -placements[0].parallax[0]
-    known = (shift >= 0) & (inverse > 0)
-    return np.where(known, inverse, np.nan).astype(np.float32), known.astype(np.float32), []
+class Matched(NamedTuple):
+    """Depth on the matching grid."""
+
+    inverse_depth: Array  # float32, 1/m, NaN where nothing supports a value
+    confidence: Array  # float32, 0 to 1
+    support: float  # the share of the textured cells that found a clear match
+    complaints: list[str]
+
+
+def rig_level(image: Array, views: Sequence[Array], placements: Sequence[Placement], cells: int) -> Level:
+    """The rig on a grid of about `cells` cells, every view scaled to the reference's focal length."""
+    factor = max(1, min(round(np.sqrt(image.shape[0] * image.shape[1] / cells)), min(image.shape[:2]) // SMALLEST_SIDE))
+    shape = tuple(max(side // factor, SMALLEST_SIDE) for side in image.shape[:2])
+    scale = np.divide(shape, image.shape[:2])[::-1]
+    scaled, offsets, parallax = [], [], []
+    for camera, (view, placement) in enumerate(zip(views, placements, strict=True), 1):
+        gain = 2 * scale / placement.zoom
+        extent = gain * view.shape[1::-1] / 2 / shape[::-1]
+        if not (extent.min() >= 0.25 and extent.max() <= 4):
+            raise InputError(
+                f"camera {camera}'s field of view is {extent[0]:.2g} by {extent[1]:.2g} times the reference's; "
+                "check that its projection belongs to a picture of this size"
+            )
+        scaled.append(_scaled(as_grey(view), gain))
+        offsets.append((placement.offset + 0.5 - 0.5 * placement.zoom) * gain / 2)
+        parallax.append(placement.parallax * gain / 2)
+    return Level(shrunk(image, shape), scaled, np.array(offsets), np.array(parallax))
+
+
+def match(level: Level, nearest: float = 0.0) -> Matched:
+    """The depth on the level's grid. `nearest`, in metres, is where the search ends; 0 takes it from the pictures."""
+    level, complaints = _usable(level)
+    if not level.views:
+        return _unknown(level, complaints)
+    coarse = level.coarser(COARSE)
+    searched = whole_range(coarse, nearest)
+    survey = sweep(coarse, searched)
+    if survey.support < GOOD_SUPPORT and matches_reversed(coarse, survey.support):
+        raise InputError(SWAPPED)
+    inverse_depths = _fine_range(level, searched, survey, nearest)
+    result = sweep(level, inverse_depths)
+    beyond_infinity = result.supported & (result.labels < int(np.searchsorted(inverse_depths, -0.9 * level.step)))
+    if np.count_nonzero(beyond_infinity) > 0.6 * np.count_nonzero(result.supported) + 100:
+        raise InputError(SWAPPED)
+    lost = _unsupported(result)
+    if lost.all():
+        return _unknown(
+            level, [*complaints, "the cameras' pictures do not match; check the lenses and the calibration"]
+        )
+    position, confidence = _cleaned(result, level)
+    inverse = position * np.float32(inverse_depths[1] - inverse_depths[0]) + np.float32(inverse_depths[0])
+    np.maximum(inverse, np.float32(FARTHEST * level.step), out=inverse)
+    if lost.any():
+        lost = resized(lost.view(np.uint8), level.shape, nearest=True).view(bool)
+        inverse[lost], confidence[lost] = np.nan, 0
+    return Matched(inverse, confidence, result.support, complaints)
+
+
+def whole_range(level: Level, nearest: float = 0.0) -> Array:
+    """Inverse depths a cell apart, from infinity to `nearest`, or else to the limit on disparity."""
+    view, axis = level.widest
+    ahead = level.offsets[view, axis] * np.sign(level.parallax[view, axis])
+    reach = MAX_DISPARITY * level.shape[1 - axis]
+    first, last = max(0.0, -ahead - reach), max(reach - ahead, 2.0)
+    if nearest:
+        if 1 / nearest > last * level.step:
+            raise InputError(
+                f"nearest_distance {nearest:g} m is past the limit on disparity, {MAX_DISPARITY:.0%} of the picture; "
+                f"this rig sees from {1 / (last * level.step):.3g} m"
+            )
+        last = max(1 / nearest / level.step, first + 2)
+    return _spaced(first, last) * level.step
+
+
+def matches_reversed(coarse: Level, support: float) -> bool:
+    """Whether the views match far better from the other side than the `support` that they have from their own."""
+    mirrored = coarse.only(range(len(coarse.views)), -1)
+    return sweep(mirrored, whole_range(mirrored)).support > 1.5 * support + 0.2
+
+
+def _unknown(level: Level, complaints: list[str]) -> Matched:
+    return Matched(np.full(level.shape, np.nan, np.float32), np.zeros(level.shape, np.float32), 0.0, complaints)
+
+
+def _scaled(grey: Array, gain: Array) -> Array:
+    """Scaled by exactly `gain`, (x, y), so that rounding the size does not stretch the picture."""
+    while gain.max() <= 0.5:
+        grey, gain = cv2.resize(grey, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), 2 * gain
+    if (gain == 1).all():
+        return grey
+    return cv2.resize(grey, None, fx=gain[0], fy=gain[1], interpolation=cv2.INTER_LINEAR)
+
+
+def _usable(level: Level) -> tuple[Level, list[str]]:
+    """The rig without its blank views, and the rest brought to the reference's contrast."""
+    thumbnails = [shrunk(as_grey(level.colour), tuple(side // COARSE for side in level.shape))]
+    thumbnails += [shrunk(view, tuple(side // (2 * COARSE) for side in view.shape)) for view in level.views]
+    contrasts = [
+        (cv2.norm(t[1:], t[:-1], cv2.NORM_L1) + cv2.norm(t[:, 1:], t[:, :-1], cv2.NORM_L1)) / (2 * t.size)
+        for t in thumbnails
+    ]
+    blank = [
+        contrast < max(BLANK_CONTRAST, max(contrasts) / 10) and np.ptp(t) < 24
+        for contrast, t in zip(contrasts, thumbnails, strict=True)
+    ]
+    complaints = [f"camera {i} sees nothing; is its lens covered?" for i in np.flatnonzero(blank)]
+    kept = [i for i in range(len(level.views)) if not (blank[0] or blank[i + 1])]
+    views = []
+    for i in kept:
+        view, gain = level.views[i], contrasts[0] / contrasts[i + 1]
+        if not 0.8 < gain < 1.25:
+            view = cv2.addWeighted(view, gain, view, 0, thumbnails[0].mean() - gain * thumbnails[i + 1].mean())
+        views.append(view)
+    return Level(level.colour, views, level.offsets[kept], level.parallax[kept]), complaints
+
+
+def _spaced(first: float, last: float) -> Array:
+    """Whole steps that cover the span, or as many wider ones as a sweep can take."""
+    first, last = np.floor(first), np.ceil(last)
+    return np.linspace(first, last, int(np.clip(last - first + 1, 3, MAX_LABELS)))
+
+
+def _fine_range(level: Level, searched: Array, survey: Sweep, nearest: float) -> Array:
+    """The inverse depths that the survey found, with room for things too thin for it to see."""
+    labels, square = np.ascontiguousarray(survey.labels), np.ones((2, 2), np.uint8)
+    coherent = (cv2.morphologyEx(labels, cv2.MORPH_GRADIENT, square) < 2) & (survey.choice.margin >= 16)
+    coherent = cv2.erode((coherent & survey.supported).view(np.uint8), square).view(bool)
+    found = np.flatnonzero(np.bincount(labels[coherent], minlength=1) >= 2)
+    far, near = (searched[found[[0, -1]]] if len(found) else searched[[0, -1]] * (1, 0.3)) / level.step
+    room = COARSE + 0.1 * (near - far)
+    near = 1 / nearest / level.step + 1 if nearest else min(near + 1.5 * room, searched[-1] / level.step)
+    far = max(far - room, -3)
+    return _spaced(far, max(near, far + 4)) * level.step
+
+
+def _unsupported(result: Sweep) -> Array:
+    """The blocks that nothing supports: far from any match, or textured and in view and yet unmatched."""
+    shape = tuple(side // BLOCK for side in result.labels.shape)
+
+    def share(mask: Array) -> Array:
+        return shrunk(mask.view(np.uint8) * np.uint8(255), shape)
+
+    solid = cv2.blur(share(result.supported), (2, 2)) > 64
+    if np.count_nonzero(solid) < 3:
+        return np.ones(shape, bool)
+    distance = cv2.distanceTransform((~solid).view(np.uint8), cv2.DIST_L2, 3)
+    refuted = cv2.blur(share(result.textured & result.seen & (result.cost > CHANCE_COST + 4)), (3, 3)) > 128
+    return np.asarray((distance > 0.4 * max(shape)) | (refuted & (distance > 2)))
+
+
+def _cleaned(result: Sweep, level: Level) -> tuple[Array, Array]:
+    """Each cell's fractional label, with occlusions filled and edges on the picture's edges, and its confidence."""
+    margin = result.choice.margin
+    view, axis = level.widest
+    labels, known = np.array(result.labels), result.unique.copy()
+    solid = cv2.erode(result.supported.view(np.uint8), np.ones((3, 3), np.uint8))
+    lines = (grid.T if axis else grid[:, :] for grid in (labels, known, solid))
+    _fill(*lines, np.ascontiguousarray(result.shifts[:, view, axis]), level.views[view].shape[1 - axis] // 2)
+    trust = np.minimum(margin >> 2, 14) * result.unique + np.uint8(1)
+    labels = weighted_median(labels, trust, result.guide, MEDIAN_TAPS, 32)
+    channels = np.zeros((2, *result.guide.shape[1:]), np.float32)
+    _fractions(result.volume, labels, channels)
+    weight, total = pooled(channels, labels[None], result.guide, 4)
+    lead = np.minimum(margin, 32) * (result.unique & (cv2.absdiff(labels, result.labels) < 2)) + np.uint8(1)
+    fit = cv2.LUT(result.cost, np.clip(CHANCE_COST + 7 - np.arange(256), 2, 14).astype(np.uint8))
+    fit *= result.textured * np.uint8(3) + np.uint8(1)
+    return total / weight, cv2.multiply(lead, fit, scale=1 / (33 * 14 * 4), dtype=cv2.CV_32F)
+
+
+@kernel
+def _fill(labels: Array, known: Array, solid: Array, shifts: Array, extent: int) -> None:
+    """Fill, along rows that follow the widest baseline, the cells that its view cannot see.
+
+    Those beyond its picture's edge continue the last `solid` surface. The others that are not `known` are occluded,
+    and take the farther of the labels on either side.
+    """
+    length = labels.shape[1]
+    for y in range(len(labels)):
+        for first, way in ((0, 1), (length - 1, -1)):
+            carried = -1
+            for x in range(first, first + way * length, way):
+                if solid[y, x]:
+                    carried = labels[y, x]
+                elif carried >= 0 and (x + shifts[carried] < 1 if way < 0 else x + shifts[carried] > extent - 2):
+                    labels[y, x], known[y, x] = carried, True
+        start = 0
+        for x in range(length + 1):
+            if x == length or known[y, x]:
+                if 0 < x - start < length:
+                    labels[y, start:x] = min(
+                        labels[y, start - 1] if start else 255, labels[y, x] if x < length else 255
+                    )
+                start = x + 1
+
+
+@kernel
+def _fractions(volume: Array, labels: Array, out: Array) -> None:
+    """Fit a V to the three costs round each label. The planes of `out` get its depth, and that times its place."""
+    last = volume.shape[1] - 1
+    for y in range(labels.shape[0]):
+        for x in range(labels.shape[1]):
+            label = np.int64(labels[y, x])
+            own = np.float32(volume[y, label, x])
+            before, after = np.float32(volume[y, max(label - 1, 0), x]), np.float32(volume[y, min(label + 1, last), x])
+            weight = max(max(before, after) - own, np.float32(1))
+            out[0, y + TOP, x + LEFT] = weight
+            out[1, y + TOP, x + LEFT] = weight * label + min(max(np.float32(0.5) * (before - after), -weight), weight)

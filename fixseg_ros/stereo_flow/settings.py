@@ -10,6 +10,9 @@ class StereoFlowSettings(Checked):
     """How depth and flow are measured."""
 
     nearest_distance: float = setting(0.0, "Nearest depth to search; 0 takes it from the images.", "m", (0, 1000))
+    matching_cells: int = setting(
+        320 * 240, "About how many cells depth is matched on. More is finer and slower.", "", (4096, 1280 * 960)
+    )
     baseline: float = setting(
         0.0,
         "Second camera's place right of (or below) the reference, negative if left; 0 trusts the calibration.",

@@ -1,5 +1,6 @@
 """The stereo/flow stage: the cameras' pictures in, a `Frame` with depth and flow out."""
 
+import warnings
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,14 +10,19 @@ from fixseg_ros.arrays import Array
 from fixseg_ros.errors import InputError
 from fixseg_ros.frame import Frame
 from fixseg_ros.limits import check_camera_count
+from fixseg_ros.stereo_flow.depth import full_depth
+from fixseg_ros.stereo_flow.diagnosis import diagnose
 from fixseg_ros.stereo_flow.flow import FlowPicture, flow_between
 from fixseg_ros.stereo_flow.inputs import as_colour, checked_image, inverse_of
-from fixseg_ros.stereo_flow.matcher import match
+from fixseg_ros.stereo_flow.matcher import Matched, match, rig_level
 from fixseg_ros.stereo_flow.rig import check_rig, checked_projection
 from fixseg_ros.stereo_flow.settings import StereoFlowSettings
+from fixseg_ros.stereo_flow.sweep import Level
 
 Views = Sequence[tuple[Array, ArrayLike | None]]  # each other camera's rectified picture and projection
 DEFAULTS = StereoFlowSettings()
+SUSPECT_SUPPORT = 0.6  # a single frame that matches worse than this has its rig examined
+DIAGNOSIS_PERIOD = 30  # frames
 
 
 def measure(
@@ -30,11 +36,21 @@ def measure(
     previous_stamp: int = 0,
     settings: StereoFlowSettings = DEFAULTS,
 ) -> Frame:
-    """One frame with no memory. A depth image, where there is one, is used in place of the views."""
+    """One frame with no memory. A depth image, where there is one, is used in place of the views.
+
+    A rig that can give no depth raises `InputError`; one that gives poor depth gets a Python warning.
+    """
     colour = as_colour(checked_image(image))
     matrix = _projection(projection, colour.shape, settings)
-    inverse, confidence, _ = _depth(colour, matrix, _checked_views(views), depth, settings)
-    flow = None
+    views = _checked_views(views)
+    inverse = confidence = flow = None
+    if depth is not None:
+        inverse, confidence = _sensed(depth, colour.shape)
+    elif views:
+        level = _level(colour, matrix, views, settings)
+        inverse, confidence, support, complaints = match(level, settings.nearest_distance)
+        for complaint in complaints + (diagnose(level, colour.shape[1]) if support < SUSPECT_SUPPORT else []):
+            warnings.warn(complaint, RuntimeWarning, stacklevel=2)
     if previous is not None:
         previous = checked_image(previous, "previous")
         if previous.shape[:2] != colour.shape[:2]:
@@ -51,11 +67,15 @@ class StereoFlow:
         self.settings = settings
         self.warnings: list[str] = []
         self._previous: FlowPicture | None = None
+        self._diagnosis: list[str] = []
+        self._diagnosed = b""  # the geometry that the diagnosis is of
+        self._diagnosis_age = 0
 
     def reset(self) -> None:
         """Forget the previous frame."""
         self.warnings = []
         self._previous = None
+        self._diagnosed = b""
 
     def step(
         self,
@@ -65,7 +85,7 @@ class StereoFlow:
         views: Views = (),
         depth: Array | None = None,
     ) -> Frame:
-        """The next frame. Only a picture that cannot be used raises `InputError`, and it leaves the memory as it was."""
+        """The next frame. Only a picture that cannot be used raises `InputError`, and it changes no memory."""
         colour, views = as_colour(checked_image(image)), _checked_views(views)
         matrix = inverse = confidence = flow = None
         self.warnings = []
@@ -73,12 +93,13 @@ class StereoFlow:
             matrix = _projection(projection, colour.shape, self.settings)
         except InputError as error:
             self.warnings.append(f"{error}; going on without geometry")
-        if depth is not None or not self.warnings:
-            try:
-                inverse, confidence, complaints = _depth(colour, matrix, views, depth, self.settings)
-                self.warnings += complaints
-            except InputError as error:
-                self.warnings.append(f"{error}; going on without depth")
+        try:
+            if depth is not None:
+                inverse, confidence = _sensed(depth, colour.shape)
+            elif views and not self.warnings:
+                inverse, confidence, *_ = self._match(_level(colour, matrix, views, self.settings), colour.shape[1])
+        except InputError as error:
+            self.warnings.append(f"{error}; going on without depth")
         current, previous = FlowPicture.of(colour, stamp), self._previous
         if (
             previous is not None
@@ -89,12 +110,24 @@ class StereoFlow:
         self._previous = current
         return Frame(colour, stamp, matrix, inverse, confidence, flow)
 
+    def _match(self, level: Level, image_width: int) -> Matched:
+        matched = match(level, self.settings.nearest_distance)
+        geometry = level.offsets.tobytes() + level.parallax.tobytes()
+        if geometry != self._diagnosed or self._diagnosis_age >= DIAGNOSIS_PERIOD:
+            self._diagnosis, self._diagnosed, self._diagnosis_age = diagnose(level, image_width), geometry, 0
+        self._diagnosis_age += 1
+        self.warnings += matched.complaints + self._diagnosis
+        return matched
+
 
 def warm_up(settings: StereoFlowSettings = DEFAULTS) -> None:
     """Compile the kernels, or load them from the cache, so that the first real frame is as quick as the rest."""
     image = np.random.default_rng(0).integers(0, 256, (96, 128), np.uint8)
-    left, right = (np.array([[100, 0, 64, shift], [0, 100, 48, 0], [0, 0, 1, 0]]) for shift in (0, -10))
-    measure(image, projection=left, views=[(np.roll(image, -4, axis=1), right)], previous=image)
+    left, right, below = ([[100, 0, 64, x], [0, 100, 48, y], [0, 0, 1, 0]] for x, y in ((0, 0), (-10, 0), (0, -10)))
+    small = StereoFlowSettings(matching_cells=4096)
+    for axis, matrix in enumerate((below, right)):
+        views = [(np.roll(image, -4, axis), matrix)]
+        full_depth(measure(image, projection=left, views=views, previous=image, settings=small))
 
 
 def _projection(projection: ArrayLike | None, shape: tuple[int, ...], settings: StereoFlowSettings) -> Array | None:
@@ -110,17 +143,14 @@ def _checked_views(views: Views) -> Views:
     return [(checked_image(image, f"camera {i}'s picture"), matrix) for i, (image, matrix) in enumerate(views, 1)]
 
 
-def _depth(
-    image: Array, projection: Array | None, views: Views, depth: Array | None, settings: StereoFlowSettings
-) -> tuple[Array | None, Array | None, list[str]]:
-    """Inverse depth, its confidence, and what seems wrong with the rig."""
-    if depth is not None:
-        inverse = inverse_of(depth, image.shape)
-        return inverse, (inverse > 0).astype(np.float32), []
-    if not views:
-        return None, None, []
+def _sensed(depth: Array, shape: tuple[int, ...]) -> tuple[Array, Array]:
+    inverse = inverse_of(depth, shape)
+    return inverse, (inverse > 0).astype(np.float32)
+
+
+def _level(image: Array, projection: Array | None, views: Views, settings: StereoFlowSettings) -> Level:
     if projection is None:
         raise InputError("views need the reference camera's projection; give it, or set focal_length and baseline")
     matrices = [checked_projection(p, view.shape, settings.focal_length, i) for i, (view, p) in enumerate(views, 1)]
     placements = check_rig(projection, matrices, settings.baseline)
-    return match(image, [view for view, _ in views], placements, settings.nearest_distance)
+    return rig_level(image, [view for view, _ in views], placements, settings.matching_cells)

@@ -1,0 +1,50 @@
+"""Pictures as the kernels read them: planes with a margin, so that a neighbour can be loaded without a test."""
+
+import cv2
+import numpy as np
+
+from fixseg_ros.arrays import Array, resized
+from fixseg_ros.stereo_flow.lanes import LANES, gap, kernel, load, most
+
+TOP = 8  # rows above and below
+LEFT = LANES  # columns on the left, and at least as many on the right
+
+
+def padded_shape(shape: tuple[int, ...]) -> tuple[int, int]:
+    """The size of the plane that holds a grid of this shape."""
+    return shape[0] + 2 * TOP, -(-shape[1] // LANES) * LANES + 2 * LEFT
+
+
+def padded(grid: Array, border: int = cv2.BORDER_REPLICATE, size: tuple[int, int] | None = None) -> Array:
+    """The grid as a plane, of its own padded shape or a larger `size`."""
+    rows, columns = size or padded_shape(grid.shape)
+    return cv2.copyMakeBorder(grid, TOP, rows - TOP - grid.shape[0], LEFT, columns - LEFT - grid.shape[1], border)
+
+
+def inner(plane: Array, shape: tuple[int, ...]) -> Array:
+    """The grid within a plane, or within each of a stack of planes, as a view."""
+    return plane[..., TOP : TOP + shape[0], LEFT : LEFT + shape[1]]
+
+
+def shrunk(image: Array, shape: tuple[int, ...]) -> Array:
+    """The picture on another grid. Halving, then interpolating, is several times quicker than area averaging."""
+    while image.shape[0] >= 2 * shape[0] and image.shape[1] >= 2 * shape[1]:
+        size = image.shape[1] // 2, image.shape[0] // 2
+        image = cv2.resize(image, size, interpolation=cv2.INTER_LINEAR)
+    if image.shape[0] > shape[0]:
+        return cv2.resize(image, (shape[1], shape[0]), interpolation=cv2.INTER_LINEAR)
+    return resized(image, shape)
+
+
+def guide_of(colour: Array) -> Array:
+    """A BGR grid as three planes. Its edges are where depth and flow may jump."""
+    return np.stack(cv2.split(padded(colour)))
+
+
+@kernel
+def colour_gap(guide: Array, y: int, x: int, dy: int, dx: int) -> Array:
+    """For the lanes at (y, x) of a guide, the largest difference in any channel from the cell (dy, dx) away."""
+    largest = gap(load(guide, (0, y, x)), load(guide, (0, y + dy, x + dx)))
+    for channel in range(1, 3):
+        largest = most(largest, gap(load(guide, (channel, y, x)), load(guide, (channel, y + dy, x + dx))))
+    return largest  # type: ignore[no-any-return]

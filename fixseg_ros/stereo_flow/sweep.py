@@ -1,0 +1,121 @@
+"""One plane sweep: every view matched to the reference over a list of inverse depths."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from fixseg_ros.arrays import Array
+from fixseg_ros.stereo_flow.costs import Weights, described, view_costs
+from fixseg_ros.stereo_flow.lanes import kernel
+from fixseg_ros.stereo_flow.paths import Choice, Penalties, choose
+from fixseg_ros.stereo_flow.planes import guide_of, shrunk
+
+WEIGHTS = Weights(gradient=8, brightness=0, unseen=20, dissent=10)  # cameras differ in brightness
+PENALTIES = Penalties(step=8, jump=80, edge_jump=14, slope=5)
+CLEAR_MARGIN = 8  # a winner's lead from which it is believed
+CHANCE_COST = 23  # the mean cost of the winners between unrelated pictures is above this
+
+
+@dataclass(frozen=True, eq=False)
+class Level:
+    """The rig on one grid. A cell p at inverse depth q lies at `p + offset + q * parallax` in a view's cells."""
+
+    colour: Array  # the reference, BGR
+    views: Sequence[Array]  # grey, two pixels to a cell
+    offsets: Array  # (views, 2)
+    parallax: Array  # (views, 2)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """Rows and columns of the grid."""
+        return self.colour.shape[:2]
+
+    @property
+    def widest(self) -> tuple[int, int]:
+        """The view and the axis (0 for x) along which depth moves the picture most."""
+        view, axis = np.unravel_index(np.abs(self.parallax).argmax(), self.parallax.shape)
+        return int(view), int(axis)
+
+    @property
+    def step(self) -> float:
+        """The inverse depth that moves the widest view by one cell."""
+        return float(1 / np.abs(self.parallax).max())
+
+    def coarser(self, factor: int) -> "Level":
+        """The same rig on a grid `factor` times smaller. The odd rows and columns at the far edges are left out."""
+
+        def reduced(picture: Array, pixels: int) -> Array:
+            rows, columns = (side // (factor * pixels) * pixels for side in picture.shape[:2])
+            return shrunk(picture[: rows * factor, : columns * factor], (rows, columns))
+
+        views = [reduced(view, 2) for view in self.views]
+        return Level(reduced(self.colour, 1), views, self.offsets / factor, self.parallax / factor)
+
+    def only(self, views: Sequence[int], sign: int = 1) -> "Level":
+        """The rig with some of its views; with `sign` −1, as if they stood on the other side."""
+        chosen = list(views)
+        return Level(self.colour, [self.views[i] for i in chosen], self.offsets[chosen], sign * self.parallax[chosen])
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    """A sweep's raw result. The grids are uint8 or bool."""
+
+    shifts: Array  # (labels, views, 2), cells
+    volume: Array
+    guide: Array
+    choice: Choice
+    seen: Array  # the match lies within some view
+    unique: Array  # and no better match claims the same cell there
+    cost: Array  # the winners' cost, averaged over a few cells
+    textured: Array
+    supported: Array  # the pictures themselves say that the label is right
+
+    @property
+    def labels(self) -> Array:
+        """The index of each cell's inverse depth."""
+        return self.choice.place[0]  # type: ignore[no-any-return]
+
+    @property
+    def support(self) -> float:
+        """The share of the textured cells whose depth is supported."""
+        return np.count_nonzero(self.supported) / max(np.count_nonzero(self.textured), 0.02 * self.textured.size)
+
+
+def sweep(level: Level, inverse_depths: Array) -> Sweep:
+    """Match the level over at most 256 evenly spaced inverse depths."""
+    grey, guide = cv2.cvtColor(level.colour, cv2.COLOR_BGR2GRAY), guide_of(level.colour)
+    shifts = level.offsets + inverse_depths[:, None, None] * level.parallax
+    volume = view_costs(described(grey), level.views, shifts, WEIGHTS)
+    places = np.zeros((len(shifts), 2), np.uint8)
+    places[:, 0] = np.arange(len(shifts))
+    choice = choose(volume, guide, level.shape, places, PENALTIES)
+    state = np.zeros(level.shape, np.uint8)
+    # Views on one side of the reference see the same things, so the widest and the one most opposed to it will do.
+    first = level.widest[0]
+    for view in {first, int((level.parallax @ level.parallax[first] / np.hypot(*level.parallax.T)).argmin())}:
+        rows, columns = (side // 2 for side in level.views[view].shape)
+        _claim(choice.place[0], choice.total, np.rint(shifts[:, view]).astype(np.int64), rows, columns, state)
+    cost = cv2.blur(choice.cost, (5, 5))
+    textured = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > 2
+    unique = state == 2
+    supported = unique & textured & (choice.margin >= CLEAR_MARGIN) & (cost < CHANCE_COST - 2 * (len(level.views) > 1))
+    return Sweep(shifts, volume, guide, choice, state > 0, unique, cost, textured, supported)
+
+
+@kernel
+def _claim(labels: Array, totals: Array, shifts: Array, rows: int, columns: int, state: Array) -> None:
+    """Raise `state` to 1 where the match is inside the view, and to 2 where it also holds that cell against rivals."""
+    holders = np.full((rows, columns), 0xFFFF, np.uint16)
+    for judging in (False, True):
+        for y in range(labels.shape[0]):
+            for x in range(labels.shape[1]):
+                label = labels[y, x]
+                column, row = np.uint64(x + shifts[label, 0]), np.uint64(y + shifts[label, 1])
+                if row < np.uint64(rows) and column < np.uint64(columns):
+                    if judging:
+                        state[y, x] = max(state[y, x], 1 + (abs(np.int64(holders[row, column] & 255) - label) < 2))
+                    else:
+                        holders[row, column] = min(holders[row, column], np.uint16(totals[y, x] * 256 + label))
