@@ -1,0 +1,1 @@
+"""Seeded table, shelf and floor scenes, rendered for any rig with their true depth and labels."""

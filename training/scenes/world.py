@@ -1,0 +1,158 @@
+"""Random arrangements of objects on a table, a shelf or a floor, with a light and a place for the head."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from numpy.random import Generator
+
+from fixseg_ros.arrays import Array
+from training.scenes import shapes
+from training.scenes.shapes import Part, block, turn
+
+FIRST_SURFACE = 200  # labels below it are objects; tables, walls and floors count up from it
+
+
+@dataclass(frozen=True)
+class Body:
+    """An object or a surface. Each part has a row of `looks`: texture, texels a metre, two offsets, BGR gain, gloss."""
+
+    label: int
+    parts: list[Part]
+    looks: Array
+    velocity: Array = field(default_factory=lambda: np.zeros(3))  # m a frame
+    spin: float = 0.0  # rad a frame, about the vertical
+
+    def at(self, time: float) -> list[Part]:
+        rotation, pivot = turn([0, 0, self.spin * time]), self.parts[0].centre
+        return [part.moved(rotation, pivot - rotation @ pivot + self.velocity * time) for part in self.parts]
+
+
+@dataclass(frozen=True)
+class Pose:
+    """A camera's optical frame in the world."""
+
+    position: Array
+    rotation: Array  # the camera's axes as columns
+
+    def moved(self, shift: Array | list[float], rotation: Array | list[float]) -> "Pose":
+        """The pose after a shift and a turn (rotation vector), both in its own frame."""
+        return Pose(self.position + self.rotation @ shift, self.rotation @ turn(rotation))
+
+
+@dataclass(frozen=True)
+class World:
+    bodies: list[Body]
+    textures: Array
+    light: Pose
+    ambient: float
+    head: Pose
+    focal: float  # in picture widths
+    distance: float  # m, from the head to what it looks at
+
+
+def looking_at(target: Array, distance: float, azimuth: float, elevation: float) -> Pose:
+    ahead = np.array([np.sin(azimuth) * np.cos(elevation), np.cos(azimuth) * np.cos(elevation), -np.sin(elevation)])
+    right = np.array([np.cos(azimuth), -np.sin(azimuth), 0])
+    return Pose(target - distance * ahead, np.column_stack([right, np.cross(ahead, right), ahead]))
+
+
+def random_world(seed: int, textures: Array, *, movers: float = 0.0, objects: int | None = None) -> World:
+    """A scene in which about the share `movers` of the objects move."""
+    rng = np.random.default_rng(seed)
+    close = objects is None and rng.random() < 0.45  # a still life that fills the view, seen almost level
+    focal = rng.uniform(1, 3.2) if close else rng.uniform(0.6, 1.2)
+    span = rng.uniform(0.35, 0.75) if close else rng.uniform(0.6, 1.3)
+    elevation = rng.uniform(0, 0.35) if close else rng.uniform(0.25, 1.15)
+    target = np.array([0, 0, span * rng.uniform(0.15, 0.36) if close else 0.04]) + rng.normal(0, 0.04 * span, 3)
+    head = looking_at(target, span * focal, rng.normal(0, 0.25), elevation).moved(
+        [0, 0, 0], [0, 0, rng.normal(0, 0.03)]
+    )
+
+    spread = span * (rng.uniform(0.2, 0.4) if close else rng.uniform(0.06, 0.28))
+    count = objects or int(rng.integers(5, 17) if close else rng.integers(2, 14))
+    things = _arrange(rng, count, spread, close)
+    if objects is None and not close and rng.random() < 0.5:
+        things += [_placed(shapes.box(rng), 0.3, np.eye(3), [*rng.normal([0, 1], 0.4), 0]) for _ in range(3)]
+    bodies = [Body(number, parts, _looks(rng, textures, parts, 0.25)) for number, parts in enumerate(things, 1)]
+    if rng.random() < 0.2:  # alike objects, which only their shape tells apart
+        bodies = [replace(body, looks=_alike(rng, body.looks, bodies[0].looks[0])) for body in bodies]
+    for number in np.flatnonzero(rng.random(len(bodies)) < movers):
+        velocity = rng.normal(0, span * rng.uniform(0.003, 0.02), 3) * [1, 1, 0.2]
+        bodies[number] = replace(bodies[number], velocity=velocity, spin=rng.normal(0, 0.04))
+    for number, part in enumerate(_room(rng, things, close), FIRST_SURFACE):
+        bodies.append(Body(number, [part], _looks(rng, textures, [part], 0.8 * span)))
+    light = looking_at(np.zeros(3), 6, rng.normal(0, 0.9), rng.uniform(0.4, 1.4))
+    return World(bodies, textures, light, rng.uniform(0.4, 0.9), head, focal, span * focal)
+
+
+def _bounds(parts: list[Part]) -> tuple[Array, Array]:
+    corners = np.vstack([part.corners() for part in parts])
+    return corners.min(0), corners.max(0)
+
+
+def _placed(parts: list[Part], scale: float, rotation: Array, foot: Array | list[float]) -> list[Part]:
+    """The parts scaled, turned, and stood with the middle of their base at `foot`."""
+    parts = [replace(p, half=p.half * scale, centre=p.centre * scale).moved(rotation, np.zeros(3)) for p in parts]
+    low, high = _bounds(parts)
+    base = np.array([*(low + high)[:2] / 2, low[2]])
+    return [part.moved(np.eye(3), foot - base) for part in parts]
+
+
+def _arrange(rng: Generator, count: int, spread: float, close: bool) -> list[list[Part]]:
+    """Drop objects one by one. One that lands on another is stacked, or slid aside until it only just touches."""
+    families = [shapes.ANYTHING, shapes.GROCERIES, shapes.ROCKS]
+    builders = families[rng.choice(3, p=[0.65, 0.23, 0.12] if close else [0.45, 0.52, 0.03])]
+    square, stacking = rng.random() < 0.3, rng.uniform(0.2, 0.9) if close else rng.uniform(0, 0.7)
+    things: list[list[Part]] = []
+    taken: list[tuple[Array, Array]] = []
+    for scale in np.sort(rng.uniform(0.08, 0.24, count) * rng.choice([0.4, 1, 1.4], count, p=[0.1, 0.8, 0.1]))[::-1]:
+        tilt = rng.choice([0, np.pi / 2, rng.uniform(0.1, 0.9)], p=[0.72, 0.15, 0.13])
+        yaw = rng.integers(4) * np.pi / 2 + rng.normal(0, 0.04) if square else rng.uniform(0, 2 * np.pi)
+        parts = builders[rng.integers(len(builders))](rng)
+        parts = _placed(parts, scale, turn([0, 0, yaw]) @ turn([tilt, 0, 0]), np.zeros(3))
+        low, high = _bounds(parts)
+        core = np.array([0.95, 0.95, 1]) if square else np.array([0.75, 0.75, 1])
+        low, high = low * core, high * core
+        foot = np.array([*rng.normal(0, spread * np.array([1, 0.4 if close else 0.8])), 0])
+        slide, stacks = rng.normal(0, 0.008, 3) * [1, 1, 0], rng.random() < stacking
+        for _ in range(200):
+            under = [(a, b) for a, b in taken if (foot + low < b).all() and (foot + high > a).all()]
+            if not under:
+                break
+            a, b = max(under, key=lambda bounds: bounds[1][2])
+            if stacks and (a < foot)[:2].all() and (foot < b)[:2].all() and b[2] < 0.35:
+                foot[2] = b[2]
+            else:
+                foot = (foot + slide) * [1, 1, 0]
+        taken.append((foot + low, foot + high * [1, 1, 0.96]))
+        things.append([part.moved(np.eye(3), foot) for part in parts])
+    return things
+
+
+def _room(rng: Generator, things: list[list[Part]], close: bool) -> list[Part]:
+    low, high = _bounds([part for parts in things for part in parts])
+    margin = rng.uniform(0.02, 0.6, 3)
+    drop = rng.choice([0, rng.uniform(0.2, 0.8)], p=[0.25, 0.75])
+    wall = high[1] + (rng.uniform(-0.02, 0.3) if close else margin[1] + rng.uniform(0, 1.5))
+    room = [block([30, 30, 0.1], [0, 0, -drop - 0.05]), block([30, 0.1, 12], [0, wall + 0.05, 0])]
+    if drop:
+        room.append(block([*(high - low + 2 * margin)[:2], 0.04], [*(low + high)[:2] / 2, -0.02]))
+    if rng.random() < 0.3:
+        room.append(block([0.04, 3, 4], [rng.choice([low[0] - margin[2], high[0] + margin[2]]), wall - 1, 0]))
+    if close and rng.random() < 0.2:  # the next shelf up
+        room.append(block([3, wall - low[1], 0.03], [0, (wall + low[1]) / 2, high[2] + 0.04]))
+    return room
+
+
+def _looks(rng: Generator, textures: Array, parts: list[Part], extent: float) -> Array:
+    def one() -> list[float]:
+        density = 256 / extent * rng.uniform(0.4, 1.5)
+        gain = rng.uniform(0.7, 1.2) * rng.uniform(0.85, 1.15, 3)
+        return [rng.integers(len(textures)), density, *rng.uniform(0, 512, 2), *gain, rng.choice([0, 0, 0.4])]
+
+    main, variety = one(), rng.choice([0, 0.4])
+    return np.array([one() if rng.random() < variety else main for _ in parts])
+
+
+def _alike(rng: Generator, looks: Array, model: Array) -> Array:
+    return np.tile(model * [1, 1, *rng.random(2), *rng.uniform(0.9, 1.1) * np.ones(3), 1], (len(looks), 1))
