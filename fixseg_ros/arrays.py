@@ -9,6 +9,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from fixseg_ros.errors import InputError
+
 Array = NDArray[Any]
 Point = tuple[float, float]
 
@@ -28,3 +30,18 @@ def resized(array: Array, shape: tuple[int, ...], *, nearest: bool = False) -> A
         return array
     smooth = cv2.INTER_AREA if shape[0] < array.shape[0] else cv2.INTER_LINEAR
     return cv2.resize(array, (shape[1], shape[0]), interpolation=cv2.INTER_NEAREST_EXACT if nearest else smooth)
+
+
+def rescaled(point: Point, source: tuple[int, ...], target: tuple[int, ...]) -> Point:
+    """A point of a map with the shape `source`, on a map with the shape `target`."""
+    x, y = float(point[0]), float(point[1])
+    return (x + 0.5) * target[1] / source[1] - 0.5, (y + 0.5) * target[0] / source[0] - 0.5
+
+
+def as_point(point: Any) -> Point:
+    """A caller's (x, y), checked."""
+    try:
+        x, y = point
+        return float(x), float(y)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"a fixation is two numbers (x, y), not {point!r}") from error

@@ -1,6 +1,6 @@
 """The settings of all four stages."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from fixseg_ros.figure_ground.settings import FigureGroundSettings
 from fixseg_ros.saliency.settings import SaliencySettings
@@ -16,3 +16,9 @@ class Settings:
     saliency: SaliencySettings = field(default_factory=SaliencySettings)
     segmentation: SegmentationSettings = field(default_factory=SegmentationSettings)
     figure_ground: FigureGroundSettings = field(default_factory=FigureGroundSettings)
+
+
+def with_method(settings: Settings | None, method: str | None) -> Settings:
+    """The settings, or the defaults, with another segmentation method if one is named."""
+    settings = settings or Settings()
+    return settings if method is None else replace(settings, segmentation=replace(settings.segmentation, method=method))

@@ -1,0 +1,116 @@
+"""One frame, for Python programs."""
+
+import math
+from copy import deepcopy
+from functools import cached_property
+
+from numpy.typing import ArrayLike
+
+from fixseg_ros.arrays import Array, Point, as_point
+from fixseg_ros.boundaries import Boundaries
+from fixseg_ros.figure_ground.results import Layout, Ordering
+from fixseg_ros.figure_ground.stage import dense_layout, order_regions, region_points
+from fixseg_ros.frame import Frame
+from fixseg_ros.region import Region
+from fixseg_ros.saliency.stage import Saliency
+from fixseg_ros.segmentation.cutter import Cutter
+from fixseg_ros.segmentation.discovery import discover
+from fixseg_ros.settings import Settings, with_method
+from fixseg_ros.stereo_flow.depth import full_depth
+from fixseg_ros.stereo_flow.stage import Views, measure
+
+
+class Scene:
+    """A picture and whatever else was seen with it. Work is done on first use and shared between calls.
+
+    Args:
+        image: the reference camera's picture, uint8, BGR or grey.
+        projection: its 3×4 matrix, as in `CameraInfo.p`.
+        views: the other rectified cameras, each as (picture, projection).
+        depth: a registered depth image in metres, NaN where unknown.
+        previous: the picture before this one, for motion.
+        method: "paper" for the published energy.
+        settings: everything else.
+
+    Input that cannot be used raises `InputError` on first use.
+    """
+
+    def __init__(
+        self,
+        image: Array,
+        *,
+        projection: ArrayLike | None = None,
+        views: Views = (),
+        depth: Array | None = None,
+        previous: Array | None = None,
+        method: str | None = None,
+        settings: Settings | None = None,
+    ) -> None:
+        self.settings = with_method(settings, method)
+        # Copies, because a camera loop may fill the same buffers again before the work is done.
+        self._image, self._projection, self._views, self._depth, self._previous = deepcopy(
+            (image, projection, list(views), depth, previous)
+        )
+        self._count = 0
+
+    @cached_property
+    def frame(self) -> Frame:
+        """The stereo/flow stage's result."""
+        return measure(
+            self._image,
+            projection=self._projection,
+            views=self._views,
+            depth=self._depth,
+            previous=self._previous,
+            settings=self.settings.stereo_flow,
+        )
+
+    @cached_property
+    def depth(self) -> Array | None:
+        """Metres at the picture's size, NaN where unknown; None without views or a depth image."""
+        return full_depth(self.frame)
+
+    @property
+    def boundaries(self) -> Boundaries:
+        return self._cutter.evidence.boundaries
+
+    def segment(self, point: Point) -> Region:
+        """The object at the pixel (x, y). If there can be none, an empty region whose `status` says why."""
+        point, cutter = as_point(point), self._cutter
+        if refusal := cutter.refusal(point):
+            return refusal
+        return cutter.region(self._new_id(), point, cutter.cut(point), asked=True)
+
+    def discover(self) -> list[Region]:
+        """Every object, nearest first. Those with no depth follow, front to back."""
+        return list(self._discovered)
+
+    def order(self, regions: list[Region]) -> Ordering:
+        """The regions with their rank and place in 3D, and which occludes which."""
+        return order_regions(self.frame, regions, self.boundaries, self.settings.figure_ground)
+
+    def points(self, region: Region) -> Array:
+        """A region's visible surface, as (n, 3) metres in the camera's optical frame."""
+        return region_points(self.frame, region)
+
+    def figure_ground(self) -> Layout:
+        """The whole picture as regions, and their order."""
+        return self._layout
+
+    @cached_property
+    def _cutter(self) -> Cutter:
+        return Cutter(self.frame, self.settings.segmentation)
+
+    @cached_property
+    def _discovered(self) -> list[Region]:
+        finds = discover(self._cutter, Saliency(self.settings.saliency).step(self.frame))
+        regions = [self._cutter.region(self._new_id(), find.point, find.outline, asked=False) for find in finds]
+        return sorted(self.order(regions).regions, key=lambda r: (math.inf if math.isnan(r.depth) else r.depth, r.rank))
+
+    @cached_property
+    def _layout(self) -> Layout:
+        return dense_layout(self.frame, self.boundaries, self.settings.figure_ground)
+
+    def _new_id(self) -> int:
+        self._count += 1
+        return self._count

@@ -1,0 +1,32 @@
+"""The minimum cut on a polar grid, which both methods share."""
+
+import maxflow
+import numpy as np
+
+from fixseg_ros.arrays import Array
+
+_OUTWARD = np.array([[0, 0, 0], [0, 0, 1], [0, 0, 0]])
+
+
+def polar_cut(inside_gain: Array, around: Array, outward: Array) -> Array:
+    """The cheapest region around the pole, as bool (angles, radii).
+
+    All three arrays have that shape. A cell gains `inside_gain` by lying inside. It costs `around` to part it from
+    the next angle's cell (the last row joins the first) and `outward` from the next radius's. The first column is
+    inside and the last outside, whatever they cost.
+    """
+    graph = maxflow.Graph[float](inside_gain.size, 2 * inside_gain.size)
+    nodes = graph.add_grid_nodes(inside_gain.shape)
+    graph.add_grid_edges(nodes, outward, _OUTWARD, symmetric=True)
+    graph.add_grid_edges(nodes, around, _OUTWARD.T, symmetric=True, periodic=True)
+    gain = inside_gain.astype(float)
+    certain = 2 * around.max() + outward.max() + 1  # more than all of a border cell's links
+    gain[:, 0], gain[:, -1] = certain, -certain
+    graph.add_grid_tedges(nodes, np.maximum(-gain, 0), np.maximum(gain, 0))
+    graph.maxflow()
+    return graph.get_grid_segments(nodes)
+
+
+def between(edges: Array) -> tuple[Array, Array]:
+    """The mean edge value of each cell with its neighbour at the next angle, and at the next radius."""
+    return (edges + np.roll(edges, -1, 0)) / 2, (edges + np.roll(edges, -1, 1)) / 2

@@ -1,0 +1,97 @@
+"""Finding objects without a prompt: which point to cut next, and whether the cut found a new object."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from fixseg_ros.arrays import Array, Point, rescaled, resized
+from fixseg_ros.region import Fixation
+from fixseg_ros.segmentation.cutter import Cutter
+from fixseg_ros.segmentation.outline import Outline
+
+SMALLEST = 1.9  # cells of half the working grid: the radius that must be free around a fixation
+LEAST_OBJECTNESS = 0.5
+MOST_SHARED = 0.4  # a region that has more of itself in known objects is one of them again
+
+
+@dataclass(frozen=True, eq=False)
+class Find:
+    """A cut's result."""
+
+    point: Point
+    outline: Outline
+    belief: Array  # the outline on the working grid
+
+
+def find_at(cutter: Cutter, point: Point, outline: Outline) -> Find:
+    return Find(point, outline, outline.on_grid(cutter.image_shape, cutter.evidence.shape))
+
+
+def objectness(cutter: Cutter, belief: Array) -> float:
+    """How much a region looks like an object, and not like a table, a wall or a floor."""
+    coarse = resized(belief, cutter.evidence.objectness.shape)
+    return float(np.vdot(coarse, cutter.evidence.objectness) / max(coarse.sum(), 1e-6))
+
+
+def room_in(free: Array) -> Array:
+    """Each cell's distance to the nearest one that is not free, or to the frame."""
+    framed = cv2.copyMakeBorder(free.view(np.uint8), 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=0)
+    return cv2.distanceTransform(framed, cv2.DIST_L2, 3)[1:-1, 1:-1]
+
+
+class Search:
+    """Goes through one frame's unexplained places. `taken` is the known objects' cover of the working grid."""
+
+    def __init__(self, cutter: Cutter, fixations: Sequence[Fixation], taken: Array, tried: Array | None = None) -> None:
+        evidence = cutter.evidence
+        self._cutter, self._taken = cutter, taken.copy()
+        self._free = (evidence.objectness > LEAST_OBJECTNESS) & (evidence.edges < 0.5) & (not evidence.blank)
+        self._close(taken if tried is None else np.maximum(taken, tried))
+        self._waiting = [fixation.point for fixation in reversed(fixations) if cutter.refusal(fixation.point) is None]
+
+    def __iter__(self) -> Iterator[tuple[Find, bool]]:
+        """One cut at a time: what it found, and whether that is a new object."""
+        cutter = self._cutter
+        while cell := self._next_cell():
+            point = rescaled(cell, self._free.shape, cutter.image_shape)
+            find = find_at(cutter, point, cutter.cut(point))
+            shared = np.vdot(find.belief, self._taken) / max(find.belief.sum(), 1e-6)
+            sound = find.outline.confidence >= cutter.settings.min_confidence
+            new = bool(sound and shared < MOST_SHARED and objectness(cutter, find.belief) > LEAST_OBJECTNESS)
+            if new:
+                np.maximum(self._taken, find.belief, out=self._taken)
+            self._close(find.belief)
+            cv2.circle(self._free.view(np.uint8), cell, 3, 0, -1)
+            yield find, new
+
+    def _close(self, belief: Array) -> None:
+        self._free &= resized(belief, self._free.shape) < 0.3
+
+    def _next_cell(self) -> tuple[int, int] | None:
+        """The middle of the free patch under the best fixation left; after those, of the widest patch."""
+        room = room_in(self._free)
+        while self._waiting:
+            x, y = (int(at + 0.5) for at in rescaled(self._waiting.pop(), self._cutter.image_shape, room.shape))
+            if y < room.shape[0] and x < room.shape[1] and room[y, x] > 0:
+                x, y = _climb(room, x, y)
+                if room[y, x] >= SMALLEST:
+                    return x, y
+        _, widest, _, cell = cv2.minMaxLoc(room)
+        return (cell[0], cell[1]) if widest >= SMALLEST else None
+
+
+def _climb(room: Array, x: int, y: int) -> tuple[int, int]:
+    while True:
+        reach = int(room[y, x]) + 1
+        left, top = max(x - reach, 0), max(y - reach, 0)
+        _, best, _, (dx, dy) = cv2.minMaxLoc(room[top : y + reach + 1, left : x + reach + 1])
+        if best <= room[y, x]:
+            return x, y
+        x, y = left + dx, top + dy
+
+
+def discover(cutter: Cutter, fixations: Sequence[Fixation]) -> list[Find]:
+    """Every object in the frame."""
+    return [find for find, new in Search(cutter, fixations, np.zeros(cutter.evidence.shape, np.float32)) if new]

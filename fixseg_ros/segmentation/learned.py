@@ -1,0 +1,43 @@
+"""The default method: a polar look and its cut, a close look at the result, and an outline at full size."""
+
+import numpy as np
+
+from fixseg_ros.arrays import Array, Point, rescaled
+from fixseg_ros.segmentation import looks
+from fixseg_ros.segmentation.boundary import Evidence
+from fixseg_ros.segmentation.first_guess import first_guess
+from fixseg_ros.segmentation.networks import EDGES, network, probability, unfolded
+from fixseg_ros.segmentation.outline import Outline, snapped
+
+
+class LearnedMethod:
+    """Cuts in one frame."""
+
+    def __init__(self, evidence: Evidence) -> None:
+        self._evidence = evidence
+
+    def cut(self, point: Point) -> Outline:
+        """The object at a pixel of the picture."""
+        evidence = self._evidence
+        pole = rescaled(point, evidence.frame.image.shape, evidence.shape)
+        look = looks.polar_look(evidence.cues, pole)
+        inputs = self._inputs(look)
+        logits = network(evidence.weights, "polar")(inputs)[0]
+        return self._look_closely(pole, first_guess(look, pole, evidence.shape, logits, inputs[EDGES].mean(0)))
+
+    def follow(self, point: Point, belief: Array) -> Outline:
+        """The object that the flow has carried to `belief`, a probability map on the working grid around `point`."""
+        pole = rescaled(point, self._evidence.frame.image.shape, self._evidence.shape)
+        return self._look_closely(pole, looks.map_guess(belief, tracked=True))
+
+    def _look_closely(self, pole: Point, guess: looks.Guess) -> Outline:
+        evidence, image = self._evidence, self._evidence.frame.image
+        look = looks.close_look(evidence.cues, pole, guess)
+        answer = network(evidence.weights, "close")(self._inputs(look), look.fine)
+        first, last = (np.array(rescaled((look.x[i, i], look.y[i, i]), evidence.shape, image.shape)) for i in (0, -1))
+        cell = (last - first) / (looks.CLOSE - 1)
+        return snapped(unfolded(answer[:4]), first, cell, image, float(probability(answer[4].mean())))
+
+    def _inputs(self, look: looks.Look) -> Array:
+        blocks = looks.relative(look.taps.read(self._evidence.features), look.reference)
+        return np.concatenate([*blocks, look.measured.reshape(16, -1)]).reshape(32, *look.measured.shape[1:])
