@@ -1,0 +1,48 @@
+"""Sensor messages and small scenes for the tests of the intake and the command."""
+
+import cv2
+import numpy as np
+
+from fixseg_ros.messages.standard import camera_info_message, header_message
+from fixseg_ros.messages.typestore import BagMaker
+
+MAKE = BagMaker()
+MS = 1_000_000
+START = 10_000 * MS
+
+
+def projection(baseline=0.0, size=(640, 480), focal=500.0):
+    return np.array([[focal, 0, size[0] / 2, -focal * baseline], [0, focal, size[1] / 2, 0], [0, 0, 1, 0]])
+
+
+def raw(array, encoding="bgr8", stamp=START, frame_id="cam", **fields):
+    array = np.ascontiguousarray(array)
+    given = {"height": array.shape[0], "width": array.shape[1], "step": array[0].nbytes, "is_bigendian": 0}
+    given |= {"data": array.reshape(-1).view(np.uint8), "encoding": encoding} | fields
+    return MAKE("sensor_msgs/msg/Image", header=header_message(MAKE, stamp, frame_id), **given)
+
+
+def compressed(data, form, stamp=START, frame_id="cam"):
+    header = header_message(MAKE, stamp, frame_id)
+    return MAKE("sensor_msgs/msg/CompressedImage", header=header, format=form, data=np.frombuffer(data, np.uint8))
+
+
+def info(matrix, size=(640, 480), stamp=0, frame_id="cam", **fields):
+    message = camera_info_message(MAKE, matrix, size[::-1], header_message(MAKE, stamp, frame_id))
+    for name, value in fields.items():
+        setattr(message, name, value)
+    return message
+
+
+def texture(size=(640, 480), seed=0):
+    noise = np.random.default_rng(seed).integers(0, 256, (size[1] // 4, size[0] // 4, 3), np.uint8)
+    return cv2.resize(noise, size, interpolation=cv2.INTER_CUBIC)
+
+
+def box_scene(number=0, baseline=0.0):
+    """A red box 1 m away, sliding before a wall at 2.5 m, seen by a 320x240 camera with f = 250: picture and truth."""
+    image = np.roll(texture((320, 240), 1) // 3 + np.uint8(70), -round(250 * baseline / 2.5), axis=1)
+    labels, left = np.zeros((240, 320), np.uint8), 120 + 2 * number - round(250 * baseline)
+    image[80:160, left : left + 80] = texture((80, 80), 2) // 4 + np.uint8([0, 10, 180])
+    labels[80:160, left : left + 80] = 1
+    return image, labels, np.where(labels, 1, 2.5).astype(np.float32)
