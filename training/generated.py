@@ -8,7 +8,6 @@ import numpy as np
 
 from fixseg_ros.arrays import Array
 from fixseg_ros.segmentation.planes import planes_of
-from fixseg_ros.stereo_flow.settings import StereoFlowSettings
 from fixseg_ros.stereo_flow.stage import measure
 from training.examples import Example
 from training.scenes import textures
@@ -37,7 +36,7 @@ def example(seed: int, bank: Array, source: str) -> Example:
         before = world.head.moved(rng.normal(0, rng.choice([0.001, 0.008]), 3), rng.normal(0, 0.01 / world.focal, 3))
         previous = shoot(Renderer(world, -1), before, [], SHAPE, rng, oversampling=2).image
     given = {"projection": shot.projection, "views": shot.views, "previous": previous}
-    frame = measure(shot.image, **given, settings=StereoFlowSettings())
+    frame = measure(shot.image, **given)
     if depth is not None:  # kept at twice the picture's size, as a 640×480 sensor's is to the working grid
         frame = replace(frame, inverse_depth=1 / depth)
     return Example(planes_of(frame), labels, complete=True)

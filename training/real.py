@@ -1,21 +1,22 @@
 """Examples from real labelled pictures, videos and case folders."""
 
-import json
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
 from fixseg_ros.arrays import Array
+from fixseg_ros.offline.cases import read_cases
 from fixseg_ros.segmentation.planes import Planes, planes_of
-from fixseg_ros.stereo_flow.settings import StereoFlowSettings
 from fixseg_ros.stereo_flow.stage import measure
 from training.examples import UNSCORED, Example
+from training.scenes.world import FIRST_SURFACE
 
 
-def _planes(image: Array, **given: Array | None) -> Planes:
-    return planes_of(measure(image, **given, settings=StereoFlowSettings()))
+def _planes(image: Array, **given: Any) -> Planes:
+    return planes_of(measure(image, **given))
 
 
 def _read(path: Path, flag: int = cv2.IMREAD_UNCHANGED) -> Array:
@@ -77,24 +78,27 @@ def write_videos(data: Path, folder: Path) -> None:
         Example(planes, _read(path.with_suffix(".png")), complete=False).save(folder, str(number))
 
 
-def write_depth_scenes(data: Path, folder: Path) -> None:
-    for case in json.loads((data / "osd/cases.json").read_text()):
-        image, depth, labels = (_read(data / "osd" / case[key]) for key in ("image", "depth", "labels"))
-        metres = np.where(depth > 0, depth / 1000, np.nan).astype(np.float32)
-        planes = _planes(image, projection=np.array(case["projection"], float), depth=metres)
-        Example(planes, labels, complete=True).save(folder, case["id"])
+def write_cases(cases: Path, folder: Path, *, complete: bool) -> None:
+    """A case folder, with whichever cues each case has. `complete` says that every object in it is labelled."""
+    for number, case in enumerate(read_cases(cases)):
+        inputs = case.inputs()
+        labels = case.labels(inputs["image"].shape)
+        numbered = np.where(labels == UNSCORED, UNSCORED, 0).astype(np.uint8)
+        for index, target in enumerate(case.targets(labels)[: FIRST_SURFACE - 1], 1):
+            numbered[labels == target.label] = index
+        Example(_planes(**inputs), numbered, complete).save(folder, str(number))
 
 
 def write_boundaries(data: Path, folder: Path) -> None:
     """People's region boundaries. Every fifth picture is left out, for fitting what builds on the network."""
-    for number, case in enumerate(json.loads((data / "bsds/cases.json").read_text())):
+    for number, case in enumerate(read_cases(data / "bsds")):
         if number % 5 == 0:
             continue
-        image = _read(data / "bsds" / case["image"])
-        edges = np.mean([outlines(_read(data / "bsds" / name)) for name in case["segmentations"]], 0, np.float32)
+        image = _read(case.files["image"])
+        edges = np.mean([outlines(_read(path)) for path in case.segmentations], 0, np.float32)
         sides = None
-        if "sides" in case:
-            sides = np.array([0, -1, 1], np.float32)[_read(data / "bsds" / case["sides"])]
+        if "sides" in case.files:
+            sides = np.array([0, -1, 1], np.float32)[_read(case.files["sides"])]
         shape = image.shape[0] // 16 * 16, image.shape[1] // 16 * 16
-        planes = planes_of(measure(image, settings=StereoFlowSettings()), shape)
-        Example(planes, np.zeros(shape, np.uint8), False, edges, sides).save(folder, case["id"])
+        planes = planes_of(measure(image), shape)
+        Example(planes, np.zeros(shape, np.uint8), False, edges, sides).save(folder, case.id)

@@ -2,6 +2,7 @@
 
 import warnings
 from copy import deepcopy
+from itertools import pairwise
 from pathlib import Path
 
 import onnx
@@ -31,7 +32,7 @@ class UNet(nn.Module):
     def __init__(self, coarse: int, fine: int, widths: tuple[int, int, int, int], outputs: int) -> None:
         super().__init__()
         self.inputs = coarse, fine
-        pairs = list(zip(widths, widths[1:], strict=False))
+        pairs = list(pairwise(widths))
         self.coarse = Conv(coarse, widths[0], 1)
         self.fine = Conv(fine, widths[0], 4, 2) if fine else None
         self.bypass = Conv(coarse, widths[1], 2, 2)  # the first level is too narrow to carry every input
