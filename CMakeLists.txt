@@ -30,6 +30,7 @@ foreach(module ${node_modules})
 endforeach()
 install_node(head "stereo_flow_node saliency_node segmentation_node figure_ground_node")
 install(PROGRAMS examples/nearest_object.py DESTINATION lib/${PROJECT_NAME})
+install(PROGRAMS resource/fixseg DESTINATION bin)
 
 foreach(folder config launch rosbags sim)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${folder})

@@ -1,0 +1,131 @@
+"""The node that reads the cameras and measures depth and flow."""
+
+import time
+from collections.abc import Iterable
+from dataclasses import replace
+
+from diagnostic_msgs.msg import DiagnosticStatus
+from sensor_msgs.msg import CameraInfo, Image
+from stereo_msgs.msg import DisparityImage
+
+from fixseg_ros import drawing
+from fixseg_ros.arrays import resized
+from fixseg_ros.frame import Frame
+from fixseg_ros.intake.health import Complaint
+from fixseg_ros.intake.intake import Capture
+from fixseg_ros.intake.settings import IntakeSettings
+from fixseg_ros.messages.frames import FLOW_MAPS, flow_message
+from fixseg_ros.messages.maker import Message
+from fixseg_ros.messages.standard import camera_info_message, disparity_message, header_message
+from fixseg_ros.msg import Flow
+from fixseg_ros.nodes.cameras import Cameras, intake_for
+from fixseg_ros.nodes.links import FRAME
+from fixseg_ros.nodes.stage import StageNode
+from fixseg_ros.setting import Checked
+from fixseg_ros.stereo_flow.depth import full_depth
+from fixseg_ros.stereo_flow.rig import check_rig, checked_projection
+from fixseg_ros.stereo_flow.settings import StereoFlowSettings
+from fixseg_ros.stereo_flow.stage import StereoFlow, warm_up
+
+_POLL = 0.25  # s between looks at the cameras' QoS, and at sets that wait for a camera which has stopped
+
+
+class StereoFlowNode(StageNode):
+    """Cameras in; `frame` out, and depth, disparity and flow for whoever subscribes."""
+
+    def __init__(self) -> None:
+        super().__init__("stereo_flow_node")
+        self.check_settings(self.settings[IntakeSettings])
+        self._stage = StereoFlow(self.settings[StereoFlowSettings])
+        self.warm_up(lambda: warm_up(self._stage.settings))
+        self._cameras = Cameras(self, self.settings[IntakeSettings], self._on_image)
+        self._camera_faults: list[Complaint] = []
+        self._image = self.output(Image, "reference/image")
+        self._info = self.output(CameraInfo, "reference/camera_info")
+        self._depth = self.output(Image, "depth")
+        self._depth_picture = self.output(Image, "depth_picture")
+        self._disparity = self.output(DisparityImage, "disparity")
+        self._flow = self.output(Flow, "flow")
+        self._send_frame = self.sender(FRAME)
+        self.every(_POLL, self._poll)
+
+    def check_settings(self, settings: Checked) -> None:
+        if isinstance(settings, IntakeSettings):
+            intake_for(self, settings)
+
+    def apply_settings(self, settings: Checked) -> None:
+        if isinstance(settings, IntakeSettings):
+            self._cameras.configure(settings)
+            self.reset()
+        self._stage.settings = self.settings[StereoFlowSettings]
+
+    def reset(self) -> None:
+        self._stage.reset()
+
+    def work(self) -> None:
+        capture = self._cameras.intake.take(time.monotonic())
+        if capture is None:
+            return
+        if capture.restarted:
+            self.reset()
+        frame = self._stage.step(capture.image, capture.stamp, capture.projection, capture.views, capture.depth)
+        header = header_message(self.make, capture.stamp, capture.frame_id)
+        self._send_frame(header, frame)
+        self.served(header)
+        for text in self._stage.warnings:
+            self.complain("".join(filter(str.isalpha, text)), text)  # one key, whatever the measured figures
+        self._offer(capture, frame, header)
+
+    def review(self) -> dict[str, object]:
+        self._camera_faults = self._cameras.complaints()
+        for fault in self._camera_faults:
+            self.complain(f"{fault.kind} {fault.source}", fault.text, error=fault.error)
+        self.skipped = self._cameras.intake.skipped
+        return super().review()
+
+    def part_statuses(self) -> Iterable[DiagnosticStatus]:
+        for health in self._cameras.intake.health():
+            values = {
+                "topic": health.topic,
+                "in use": health.live,
+                "rate (Hz)": float(health.rate),
+                "skew (ms)": health.skew * 1e3,
+                "received": health.received,
+                "dropped": health.dropped,
+                "calibration": health.calibration,
+            }
+            faults = [(fault.text, fault.error) for fault in self._camera_faults if fault.source == health.name]
+            yield self.status(health.name, faults, values)
+
+    def _on_image(self) -> None:
+        if self._cameras.intake.ready:
+            self.wake()
+
+    def _poll(self) -> None:
+        self._cameras.adapt()
+        self.wake()
+
+    def _offer(self, capture: Capture, frame: Frame, header: Message) -> None:
+        """The outputs for users, all at the picture's size."""
+        make, shape = self.make, frame.image.shape
+        self._image.offer(lambda: make.image(frame.image, "bgr8", header))
+        self._info.offer(lambda: camera_info_message(make, frame.projection, shape, header))
+        if frame.flow is not None and self._flow.wanted:
+            maps = {name: resized(getattr(frame.flow, name), shape) for name in FLOW_MAPS}
+            self._flow.publish(flow_message(make, replace(frame.flow, **maps), header))  # type: ignore[arg-type]
+        if not (self._depth.wanted or self._depth_picture.wanted or self._disparity.wanted):
+            return
+        if (depth := full_depth(frame)) is None:
+            self.complain("no depth", "depth is subscribed to, but there is none: it takes two cameras or depth_topic")
+            return
+        self._depth.offer(lambda: make.image(depth, "32FC1", header))
+        self._depth_picture.offer(lambda: make.image(drawing.depth_picture(depth), "bgr8", header))
+        if not self._disparity.wanted:
+            return
+        if not capture.views or capture.depth is not None or frame.projection is None:
+            self.complain("no disparity", "disparity is subscribed to, but a depth camera has none: use depth")
+            return
+        settings, (view, projection) = self._stage.settings, capture.views[0]
+        second = checked_projection(projection, view.shape, settings.focal_length)
+        baseline = check_rig(frame.projection, [second], settings.baseline)[0].length
+        self._disparity.publish(disparity_message(make, depth, frame.projection[0, 0], baseline, header))
