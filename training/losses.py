@@ -12,7 +12,7 @@ from torch.nn import functional
 from fixseg_ros.arrays import Array
 from fixseg_ros.segmentation import looks
 from fixseg_ros.segmentation.first_guess import first_guess
-from fixseg_ros.segmentation.networks import EDGES, FIGURE_SIDE, OBJECTNESS, PROBABILITIES, PYRAMID_GAIN
+from fixseg_ros.segmentation.networks import EDGE_BIAS, EDGES, FIGURE_SIDE, OBJECTNESS, PROBABILITIES, PYRAMID_GAIN
 from fixseg_ros.segmentation.pyramid import LEVELS
 from training.augment import Sample, Target
 
@@ -62,7 +62,7 @@ def _map_losses(maps: Tensor, samples: list[Sample]) -> dict[str, Tensor]:
     along = (said * sides).sum(1) / (length + 1e-6)
     side = functional.softplus(-along) + 0.03 * (said.square().sum(1) - along.square())
     return {
-        "edges": 3 * cross_entropy(found, edges, weight, pos_weight=torch.tensor(4.0)),
+        "edges": 3 * cross_entropy(found, edges, weight, pos_weight=torch.tensor(EDGE_BIAS)),
         "objectness": 0.5 * cross_entropy(maps[:, OBJECTNESS], *objects),
         "sides": 0.3 * (side * length).sum() / (length.sum() + 1),
     }

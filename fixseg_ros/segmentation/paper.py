@@ -13,6 +13,7 @@ from fixseg_ros.frame import Frame
 from fixseg_ros.segmentation.boundary import boundary_map
 from fixseg_ros.segmentation.cut import between, polar_cut
 from fixseg_ros.segmentation.looks import within
+from fixseg_ros.segmentation.networks import EDGE_BIAS
 from fixseg_ros.segmentation.outline import Outline, cropped
 from fixseg_ros.segmentation.paper_edges import ANGLES, Edges, polar_map, reweighted, thinned
 
@@ -29,11 +30,12 @@ class PaperMethod:
         scale = min(1, np.sqrt(LARGEST / (self._size[0] * self._size[1])))
         shape = round(self._size[0] * scale), round(self._size[1] * scale)
         self._image = resized(frame.image, shape)
-        strength = boundary_map(Frame(frame.image), weights).strength
+        strength = boundary_map(Frame(frame.image), weights).strength / np.float32(255)
+        strength /= EDGE_BIAS - (EDGE_BIAS - 1) * strength
         cues = [] if frame.flow is None else [resized(frame.flow.vectors, shape)]
         if frame.inverse_depth is not None and np.isfinite(frame.inverse_depth).any():
             cues.append(resized(frame.inverse_depth, shape, nearest=True)[..., None])
-        self._edges = reweighted(thinned(resized(strength.astype(np.float32) / 255, shape)), cues)
+        self._edges = reweighted(thinned(resized(strength, shape)), cues)
 
     def cut(self, point: Point) -> Outline:
         """The region around a pixel of the picture. Its confidence is the mean edge value along its contour."""

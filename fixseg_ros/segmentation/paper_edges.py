@@ -11,6 +11,7 @@ from fixseg_ros.arrays import Array, Point
 FAINTEST = 0.1
 SEGMENT = 24  # px, the side of the tiles that straight segments are kept within
 SIDE_BAND = np.arange(5, 15, dtype=np.float32)  # px from an edge: a rectangle 10 wide and 5 away
+BLIND_SPOT = 30  # px: edges fade within it, or one that runs through the fixation would enclose it all alone
 ANGLES = 360
 
 
@@ -74,7 +75,8 @@ def _segments(edges: Edges) -> Array:
 
 def polar_map(edges: Edges, pole: Point, x: Array, y: Array) -> Array:
     """The edges' oriented Gaussians, read at the polar grid's points and scaled to [0, 1]."""
-    picture = _spread(edges.x, edges.y, edges.normal, edges.strength, float(pole[0]), float(pole[1]), edges.shape)
+    height = edges.strength * np.minimum(np.hypot(edges.x - pole[0], edges.y - pole[1]) / BLIND_SPOT, 1)
+    picture = _spread(edges.x, edges.y, edges.normal, height, float(pole[0]), float(pole[1]), edges.shape)
     polar = cv2.remap(picture, x, y, cv2.INTER_LINEAR)
     return polar / max(float(polar.max()), 1e-9)
 
