@@ -76,7 +76,7 @@ def read_json(path: Path) -> Any:
 
 def numbers(value: Any, shape: tuple[int, ...], what: str) -> Array:
     """A list, or list of rows, of finite numbers as a float64 array. `what` starts the message of a fault."""
-    rows = value if isinstance(value, list) else [None]
+    rows: list[Any] = value if isinstance(value, list) else [None]
     flat = [item for row in rows for item in (row if isinstance(row, list) else [row])]
     count = len(flat) if shape == (-1,) else int(np.prod(shape))
     if len(flat) != count or not all(type(item) in (int, float) and abs(item) < 1e300 for item in flat):

@@ -1,0 +1,36 @@
+"""The `fixseg` command."""
+
+import os
+from collections.abc import Sequence
+
+from fixseg_ros.cli.options import parser
+from fixseg_ros.cli.terminal import complain
+from fixseg_ros.errors import InputError
+
+FAILED, INTERRUPTED = 1, 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command and give its exit status."""
+    options = parser().parse_args(arguments)
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):  # our matrices are too small to gain from threads
+        os.environ.setdefault(name, "1")
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "ERROR")
+    try:
+        from fixseg_ros.cli.commands import carry_out  # only now, so that help does not wait for NumPy
+
+        outcomes = carry_out(options)
+    except InputError as error:
+        complain(str(error))
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    except OSError as error:
+        complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except KeyboardInterrupt:
+        complain("interrupted")
+        return INTERRUPTED
+    else:
+        if any(outcome.interrupted for outcome in outcomes):
+            return INTERRUPTED
+        return FAILED if any(outcome.failure for outcome in outcomes) else 0
+    return FAILED

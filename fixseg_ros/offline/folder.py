@@ -1,0 +1,128 @@
+"""The folder that a command's results go to, and the form of its JSON files."""
+
+import json
+import math
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from tempfile import mkdtemp
+from typing import Any
+
+from fixseg_ros.errors import InputError
+
+FORMAT_VERSION = 1
+
+# Every name that any command writes. One command's files beside another's would describe different runs.
+_RESULTS = (
+    "report.html",
+    "summary.json",
+    "settings.yaml",
+    "regions.jsonl",
+    "objects.jsonl",
+    "layout.npz",
+    "results/results.mcap",
+    "results/metadata.yaml",
+    "mask-[0-9][0-9][0-9].png",
+    *(f"{name}.png" for name in ("overlay", "labels", "rectified", "order", "owners", "hierarchy")),
+)
+
+
+@dataclass
+class ResultFolder:
+    """Where to write. Clear `whole` if the work ended early, so that it does not replace earlier results."""
+
+    path: Path
+    whole: bool = True
+
+    def save(self, name: str, content: bytes | str) -> None:
+        """Write a file whole, or not at all."""
+        data = content.encode("utf-8", "backslashreplace") if isinstance(content, str) else content
+        with (self.path / name).open("xb", buffering=0) as file:
+            try:
+                write_all(file, data)
+            except OSError:
+                (self.path / name).unlink()
+                raise
+
+
+def write_all(file: Any, data: bytes) -> None:
+    """Append to an unbuffered file. If the disk takes only a part, take that back."""
+    start, rest = file.tell(), memoryview(data)
+    try:
+        while rest:
+            rest = rest[file.write(rest) :]
+    except OSError:
+        file.truncate(start)
+        raise
+
+
+@contextmanager
+def result_folder(out: Path, overwrite: bool, inputs: Sequence[Path]) -> Iterator[ResultFolder]:
+    """A place for results. Earlier ones go only with `overwrite`, and only once the new ones are whole."""
+    earlier = check_folder(out, overwrite, inputs)
+    made = [folder for folder in (out, *out.parents) if not folder.exists()]
+    out.mkdir(parents=True, exist_ok=True)
+    folder = ResultFolder(Path(mkdtemp(prefix="unfinished-", dir=out)) if earlier else out)
+    try:
+        yield folder
+    except BaseException:
+        with suppress(OSError):  # folders that are still empty
+            for empty in [folder.path] if earlier else made:
+                empty.rmdir()
+        raise
+    if earlier and folder.whole:
+        new = [path.relative_to(folder.path) for path in folder.path.rglob("*") if path.is_file()]
+        for name in new:
+            (out / name).parent.mkdir(exist_ok=True)
+            (folder.path / name).replace(out / name)
+        for path in earlier:
+            if path.relative_to(out) not in new:
+                path.unlink()
+        with suppress(OSError):
+            (out / "results").rmdir()
+        shutil.rmtree(folder.path)
+        folder.path = out
+
+
+def check_folder(out: Path, overwrite: bool, inputs: Sequence[Path]) -> list[Path]:
+    """The earlier results in `out`. Raises InputError unless they may be replaced."""
+    if out.exists() and not out.is_dir():
+        raise InputError(f"{out} is a file; --out takes a folder")
+    earlier = [path for pattern in _RESULTS for path in sorted(out.glob(pattern))]
+    for given in inputs:
+        if any(given.resolve() in (path.resolve(), path.resolve().parent) for path in earlier if _is_read(given, path)):
+            raise InputError(f"the results would replace the input {given}; choose another --out")
+    if (out / "results").exists() and not any(path.parent.name == "results" for path in earlier):
+        raise InputError(f"{out / 'results'} is in the way of the result bag; choose another --out")
+    if earlier and not overwrite:
+        raise InputError(f"{out} already holds {earlier[0].name}; choose another --out, or give --overwrite")
+    return earlier
+
+
+def _is_read(given: Path, path: Path) -> bool:
+    """A folder given as input is read for its bag files and pictures, not for the reports beside them."""
+    return not given.is_dir() or path.suffix in (".mcap", ".png")
+
+
+def fresh_folder(name: str) -> Path:
+    """out/NAME, numbered if that is taken."""
+    return next(path for n in count(1) if not (path := Path("out", name if n == 1 else f"{name}-{n}")).exists())
+
+
+def json_line(record: dict[str, Any], indent: int | None = None) -> str:
+    """The record with the format's version, as strict JSON: null stands for NaN."""
+    separators = (",", ": " if indent else ":")
+    return (
+        json.dumps(_finite({"format_version": FORMAT_VERSION, **record}), indent=indent, separators=separators) + "\n"
+    )
+
+
+def _finite(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list | tuple) and value and not isinstance(value[0], int):
+        return [_finite(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

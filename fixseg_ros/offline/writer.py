@@ -1,0 +1,85 @@
+"""Writing an mcap bag."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from rosbags.interfaces import Connection
+from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
+
+from fixseg_ros.arrays import Array
+from fixseg_ros.errors import InputError
+from fixseg_ros.messages.standard import camera_info_message, header_message
+from fixseg_ros.messages.typestore import BagMaker, typestore
+from fixseg_ros.offline.salvage import seal_mcap
+
+MAKE = BagMaker()
+
+
+class BagWriter:
+    """A new bag folder, for a `with` statement. However that ends, what was written can be opened."""
+
+    def __init__(self, path: Path, custom_data: Mapping[str, str] | None = None) -> None:
+        if path.exists():
+            raise InputError(f"{path} exists already, and a bag is never overwritten")
+        self._file = path / f"{path.name}.mcap"
+        self._writer = Writer(path, version=8, storage_plugin=StoragePlugin.MCAP)  # 8 plays in Jazzy and later
+        self._writer.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
+        for key, value in (custom_data or {}).items():
+            self._writer.set_custom_data(key, value)
+        self._connections: dict[str, Connection] = {}
+        self._torn = False
+
+    def __enter__(self) -> "BagWriter":
+        self._writer.open()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        try:
+            if not self._torn:
+                self._torn = True
+                self._writer.close()
+                self._torn = False
+        finally:
+            if self._torn:
+                with suppress(OSError):
+                    self._writer.abort()
+                seal_mcap(self._file)
+
+    def write(self, topic: str, message: Any, time: int) -> None:
+        """Add a message that `MAKE` built, at a log time in ns."""
+        kind = message.__msgtype__
+        if topic not in self._connections:
+            self._connections[topic] = self._writer.add_connection(topic, kind, typestore=typestore())
+        data = typestore().serialize_cdr(message, kind)
+        self._torn = True
+        self._writer.write(self._connections[topic], time, data)
+        self._torn = False
+
+    def write_image(self, topic: str, array: Array, stamp: int, frame_id: str, quality: int = 90) -> None:
+        """Add a BGR or grey picture, uint16 labels or millimetres, or float32 metres.
+
+        On a topic that ends in /compressed, a colour picture is a JPEG of that quality and the rest are PNG.
+        """
+        header = header_message(MAKE, stamp, frame_id)
+        encoding = "bgr8" if array.ndim == 3 else {1: "mono8", 2: "mono16", 4: "32FC1"}[array.itemsize]
+        if not topic.endswith("/compressed"):
+            self.write(topic, MAKE.image(array, encoding, header), stamp)
+            return
+        if encoding == "32FC1":
+            array, encoding = np.nan_to_num(array * 1000, posinf=0).clip(0, 65535).round().astype(np.uint16), "16UC1"
+        codec, options = ("jpeg", [cv2.IMWRITE_JPEG_QUALITY, quality]) if array.ndim == 3 else ("png", [])
+        data = cv2.imencode(f".{codec}", array, options)[1].reshape(-1)
+        form = f"{encoding}; {codec} compressed {encoding}"
+        self.write(topic, MAKE("sensor_msgs/msg/CompressedImage", header=header, format=form, data=data), stamp)
+
+    def write_camera(
+        self, name: str, image: Array, projection: Array, stamp: int, frame_id: str, quality: int | None = None
+    ) -> None:
+        """Add a rectified camera's `camera_info` and `image_rect`, which with a quality is `image_rect/compressed`."""
+        info = camera_info_message(MAKE, projection, image.shape, header_message(MAKE, stamp, frame_id))
+        self.write(f"{name}/camera_info", info, stamp)
+        self.write_image(f"{name}/image_rect{'/compressed' if quality else ''}", image, stamp, frame_id, quality or 0)
