@@ -1,0 +1,71 @@
+"""Angular Embedding (Yu, 2009), as Maire (2010) uses it: one eigenproblem for both order and grouping.
+
+With C the links' confidences, Θ their angles and D the diagonal of C's row sums, M = D⁻¹ (C ∘ exp iΘ). The problem
+(I − M)* D (I − M) z = λ D z has the same eigenvectors as (I − M) z = √λ z, which is sparser and far better conditioned,
+so that is the one solved here.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fixseg_ros.arrays import Array
+
+DENSE_NODES = 120  # up to here a dense solver is quicker
+TETHER = 1e-7  # of a mean node's links: what ties each node to the next, so that the graph is in one piece
+
+
+class Links(NamedTuple):
+    """Pairs of nodes, each given once. A pair may be repeated, and a link from a node to itself adds to its mass."""
+
+    first: Array
+    second: Array
+    confidence: Array  # zero or more
+    angle: Array  # rad by which `first` is in front of `second`; 0 is plain attraction
+
+    @classmethod
+    def joined(cls, *parts: "Links") -> "Links":
+        """All the links of several sets."""
+        return cls(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+
+
+class Embedding(NamedTuple):
+    """The smallest eigenvalues λ, rising, and their eigenvectors z as columns, each of unit norm under D."""
+
+    values: Array
+    vectors: Array
+    order: Array  # rad, the first eigenvector's angle about its mean; larger is in front
+
+
+def embed(nodes: int, links: Links, count: int = 1) -> Embedding:
+    """Embed a graph. Keep the angles small enough that the whole order spans well under a turn."""
+    chain, tether = np.arange(nodes), TETHER * (links.confidence.sum() / nodes or 1.0)
+    links = Links.joined(links, Links(chain, np.roll(chain, 1), np.full(nodes, tether), np.zeros(nodes)))
+    degree = np.bincount(links.first, links.confidence, nodes) + np.bincount(links.second, links.confidence, nodes)
+    scale, count = degree**-0.5, min(count, nodes)
+    entries = links.confidence * scale[links.first] * scale[links.second] * np.exp(1j * links.angle.astype(float))
+    if nodes <= max(DENSE_NODES, 2 * count) or nodes == count:
+        half = np.zeros((nodes, nodes), complex)
+        np.add.at(half, (links.first, links.second), entries)
+        roots, vectors = np.linalg.eigh(np.eye(nodes) - half - half.conj().T)
+    else:
+        roots, vectors = _sparse_eigenpairs(nodes, links, entries, np.sqrt(degree), count)
+    smallest = np.argsort(roots)[:count]
+    vectors = vectors[:, smallest] * (scale * np.sqrt(degree.sum()))[:, None]
+    vectors *= np.exp(-1j * np.angle(degree @ vectors[:, 0]))  # an eigenvector's own phase is arbitrary
+    return Embedding(np.square(roots[smallest]), vectors, np.angle(vectors[:, 0]))
+
+
+def _sparse_eigenpairs(nodes: int, links: Links, entries: Array, start: Array, count: int) -> tuple[Array, Array]:
+    # Imported here because ordering a frame's few regions never needs SciPy's 40 MB.
+    from scipy import sparse
+    from scipy.sparse.linalg import LinearOperator, eigs, splu
+
+    half = sparse.csc_matrix((entries, (links.first, links.second)), (nodes, nodes))
+    shift = 1e-6
+    shifted = (sparse.identity(nodes) * (1 + shift) - half - half.conj().T).tocsc()
+    factors = splu(shifted, permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
+    inverse = LinearOperator(shifted.shape, factors.solve, dtype=complex)
+    start = start * np.random.default_rng(0).uniform(0.5, 1.5, nodes)
+    inverted, vectors = eigs(inverse, count, v0=start.astype(complex), tol=1e-7)
+    return 1 / inverted.real - shift, vectors
