@@ -14,7 +14,7 @@ from launch import LaunchDescription
 
 CONFIG = Path(get_package_share_directory("fixseg_ros"), "config")
 STAGES = ["stereo_flow_node", "saliency_node", "segmentation_node", "figure_ground_node"]
-PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
+PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")  # Jazzy's; later ones'
 
 # Parameters of stereo_flow_node. Left empty, params_file or the node's default holds.
 CAMERA_ARGUMENTS = {
@@ -62,7 +62,8 @@ def _actions(context):
     common = {"namespace": given["namespace"] or None, "parameters": [file], "output": "screen"}
     actions = [RegisterEventHandler(OnShutdown(on_shutdown=lambda *_: file.unlink(missing_ok=True)))]
     if not any(context.environment.get(variable) for variable in PROFILE_VARIABLES):
-        actions.append(SetEnvironmentVariable(PROFILE_VARIABLES[0], str(CONFIG / "fastdds.xml")))
+        variable = PROFILE_VARIABLES[context.environment.get("ROS_DISTRO") != "jazzy"]
+        actions.append(SetEnvironmentVariable(variable, str(CONFIG / "fastdds.xml")))
     for executable in (["head"] if on["single_process"] else STAGES) + ["detections_node"] * on["detections"]:
         actions.append(
             Node(

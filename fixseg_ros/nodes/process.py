@@ -51,7 +51,7 @@ class _Process:
                 executor = SingleThreadedExecutor()
                 executor.add_node(nodes[-1])
                 self._executors.append(executor)
-            gc.freeze()  # or every full collection walks through all of Numba
+            _settle_memory()
             for node in nodes:
                 node.get_logger().info("ready")
             threads = [threading.Thread(target=self._spin, args=[executor]) for executor in self._executors]
@@ -112,6 +112,15 @@ def _limit_threads() -> None:
 def _keep_freed_memory() -> None:
     """Have glibc reuse each frame's buffers for the next, rather than return them and fault them in again."""
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
-        trim_threshold, mmap_threshold = -1, -3
+        trim_threshold, mmap_threshold, arena_max = -1, -3, -8
         mallopt(trim_threshold, 64 << 20)
         mallopt(mmap_threshold, 32 << 20)
+        mallopt(arena_max, 1)
+
+
+def _settle_memory() -> None:
+    """Give back what starting up used, and keep what stays out of the collector's way."""
+    gc.collect()
+    gc.freeze()
+    if malloc_trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        malloc_trim(0)

@@ -4,6 +4,7 @@ import time
 from collections import deque
 
 import numpy as np
+from builtin_interfaces.msg import Duration
 from geometry_msgs.msg import PointStamped
 from sensor_msgs.msg import Image
 
@@ -15,7 +16,7 @@ from fixseg_ros.intake.health import SILENCE
 from fixseg_ros.limits import check_fixation_count
 from fixseg_ros.messages.maker import Message
 from fixseg_ros.messages.regions import region_message
-from fixseg_ros.messages.standard import read_time
+from fixseg_ros.messages.standard import NANOSECONDS, read_time
 from fixseg_ros.msg import FixationArray
 from fixseg_ros.nodes.asking import EXPLANATIONS, NOWHERE, Asking, Pixel, Position, Request
 from fixseg_ros.nodes.links import FIXATIONS, FRAME, SEGMENTS, FixationJoin, Parcel
@@ -46,12 +47,14 @@ class SegmentationNode(StageNode):
         self._last: Parcel | None = None
         self._requests: list[Request] = []
         self._requested_at = 0.0
+        self._durations = deque([0], maxlen=4)  # ns, of the last frames
         self.receive(FRAME, self._on_frame, depth=_HELD)
         self.receive(FIXATIONS, self._join.add_fixations, depth=_HELD)
         self.listen(FixationArray, "fixate", self._on_pixels, 10)
         self.listen(PointStamped, "clicked_point", self._on_position, 10)
         self.create_service(Segment, "segment", self._on_service)
         self._boundaries = self.output(Image, "boundaries")
+        self._busy = self.output(Duration, "segmentation_busy", depth=1)
         self._send_segments = self.sender(SEGMENTS)
 
     def check_settings(self, settings: Checked) -> None:
@@ -76,6 +79,8 @@ class SegmentationNode(StageNode):
         pair, self._next = self._next, None
         if pair is None:
             return
+        started, (seconds, rest) = time.monotonic_ns(), divmod(min(self._durations), NANOSECONDS)
+        self._busy.publish(Duration(sec=seconds, nanosec=rest))
         parcel, header, frame, fixations = pair[0], pair[0].header, pair[0].value, pair[1].value
         while self._uncut and self._uncut[0][0] < frame.stamp:
             self._skip_oldest()
@@ -90,6 +95,7 @@ class SegmentationNode(StageNode):
             if status is not Status.OK:
                 regions.insert(index, failed(pixel, frame.image.shape[:2], status))
         self._send_segments(header, (frame, regions, boundaries))
+        self._durations.append(time.monotonic_ns() - started)
         self.served(header)
         for region in regions[: len(placed)]:
             if region.status is not Status.OK:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterable
 from dataclasses import replace
 
+from builtin_interfaces.msg import Duration
 from diagnostic_msgs.msg import DiagnosticStatus
 from sensor_msgs.msg import CameraInfo, Image
 from stereo_msgs.msg import DisparityImage
@@ -16,10 +17,11 @@ from fixseg_ros.intake.intake import Capture
 from fixseg_ros.intake.settings import IntakeSettings
 from fixseg_ros.messages.frames import FLOW_MAPS, flow_message
 from fixseg_ros.messages.maker import Message
-from fixseg_ros.messages.standard import camera_info_message, disparity_message, header_message
+from fixseg_ros.messages.standard import camera_info_message, disparity_message, header_message, read_time
 from fixseg_ros.msg import Flow
 from fixseg_ros.nodes.cameras import Cameras, intake_for
 from fixseg_ros.nodes.links import FRAME
+from fixseg_ros.nodes.pacing import Pacer
 from fixseg_ros.nodes.stage import StageNode
 from fixseg_ros.setting import Checked
 from fixseg_ros.stereo_flow.depth import full_depth
@@ -38,8 +40,10 @@ class StereoFlowNode(StageNode):
         self.check_settings(self.settings[IntakeSettings])
         self._stage = StereoFlow(self.settings[StereoFlowSettings])
         self.warm_up(lambda: warm_up(self._stage.settings))
-        self._cameras = Cameras(self, self.settings[IntakeSettings], self._on_image)
+        self._cameras = Cameras(self, self.settings[IntakeSettings], self._wake_if_due)
         self._camera_faults: list[Complaint] = []
+        self._pacer, self._camera_period = Pacer(), 0.0
+        self.listen(Duration, "segmentation_busy", self._on_busy, 1)
         self._image = self.output(Image, "reference/image")
         self._info = self.output(CameraInfo, "reference/camera_info")
         self._depth = self.output(Image, "depth")
@@ -63,14 +67,15 @@ class StereoFlowNode(StageNode):
         self._stage.reset()
 
     def work(self) -> None:
-        capture = self._cameras.intake.take(time.monotonic())
-        if capture is None:
+        started = time.monotonic()
+        if not self._is_due() or (capture := self._cameras.intake.take(started)) is None:
             return
         if capture.restarted:
             self.reset()
         frame = self._stage.step(capture.image, capture.stamp, capture.projection, capture.views, capture.depth)
         header = header_message(self.make, capture.stamp, capture.frame_id)
         self._send_frame(header, frame)
+        self._pacer.measured(started, time.monotonic())
         self.served(header)
         for text in self._stage.warnings:
             self.complain("".join(filter(str.isalpha, text)), text)  # one key, whatever the measured figures
@@ -80,6 +85,8 @@ class StereoFlowNode(StageNode):
         self._camera_faults = self._cameras.complaints()
         for fault in self._camera_faults:
             self.complain(f"{fault.kind} {fault.source}", fault.text, error=fault.error)
+        rate = self._cameras.intake.health()[0].rate
+        self._camera_period = 1 / rate if rate else 0.0
         self.skipped = self._cameras.intake.skipped
         return super().review()
 
@@ -97,9 +104,17 @@ class StereoFlowNode(StageNode):
             faults = [(fault.text, fault.error) for fault in self._camera_faults if fault.source == health.name]
             yield self.status(health.name, faults, values)
 
-    def _on_image(self) -> None:
-        if self._cameras.intake.ready:
+    def _is_due(self) -> bool:
+        """Depth and flow keep the cameras' rate for a user of theirs; otherwise segmentation sets the pace."""
+        return self._pacer.is_due(time.monotonic()) or self._depth.wanted or self._disparity.wanted or self._flow.wanted
+
+    def _wake_if_due(self) -> None:
+        if self._cameras.intake.ready and self._is_due():
             self.wake()
+
+    def _on_busy(self, duration: Message) -> None:
+        self._pacer.busy(read_time(duration) / 1e9, time.monotonic(), self._camera_period)
+        self._wake_if_due()
 
     def _poll(self) -> None:
         self._cameras.adapt()
