@@ -3,11 +3,13 @@
 import math
 from copy import deepcopy
 from functools import cached_property
+from operator import attrgetter
 
 from numpy.typing import ArrayLike
 
 from fixseg_ros.arrays import Array, Point, as_point
 from fixseg_ros.boundaries import Boundaries
+from fixseg_ros.figure_ground.geometry import located
 from fixseg_ros.figure_ground.results import Layout, Ordering
 from fixseg_ros.figure_ground.stage import dense_layout, order_regions, region_points
 from fixseg_ros.frame import Frame
@@ -18,6 +20,27 @@ from fixseg_ros.segmentation.discovery import discover
 from fixseg_ros.settings import Settings, with_method
 from fixseg_ros.stereo_flow.depth import full_depth
 from fixseg_ros.stereo_flow.stage import Views, measure
+
+
+class _Placed(Region):
+    """A region that works out its place in 3D when that is first read."""
+
+    _source: tuple[Frame, Region]
+
+    @classmethod
+    def of(cls, frame: Frame, region: Region) -> Region:
+        placed = object.__new__(cls)
+        known = {name: value for name, value in vars(region).items() if name not in vars(cls)}
+        vars(placed).update(known, _source=(frame, region))
+        return placed
+
+    @cached_property
+    def _located(self) -> Region:
+        return located(*self._source)
+
+    depth = cached_property(attrgetter("_located.depth"))  # type: ignore[assignment]
+    centroid = cached_property(attrgetter("_located.centroid"))  # type: ignore[assignment]
+    box = cached_property(attrgetter("_located.box"))  # type: ignore[assignment]
 
 
 class Scene:
@@ -79,7 +102,7 @@ class Scene:
         point, cutter = as_point(point), self._cutter
         if refusal := cutter.refusal(point):
             return refusal
-        return cutter.region(self._new_id(), point, cutter.cut(point), asked=True)
+        return _Placed.of(self.frame, cutter.region(self._new_id(), point, cutter.cut(point), asked=True))
 
     def discover(self) -> list[Region]:
         """Every object, nearest first. Those with no depth follow, front to back."""

@@ -22,6 +22,7 @@ class Target:
     point: Point
     truth: Array  # uint8 at twice the crop's size: 255 on the object
     guess: Guess | None
+    is_object: bool  # and not a table, a wall or scenery
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ def sample(example: Example, shape: tuple[int, int], count: int, rng: Generator)
         figure = 0 * counts if example.sides is None else 3 * resized(warp(example.sides, 2), shape)
         sided = np.minimum(np.abs(figure), 1) * 2
     objectness = resized(np.clip(figure, 0, 1), half), resized(object_weight.astype(np.float32), half)
-    targets = _targets(labels, count, rng)
+    targets = _targets(labels, count, example.complete, rng)
     return Sample(cues, scored, targets, (edges, edge_weight), objectness, _towards(figure, sided, half))
 
 
@@ -105,10 +106,12 @@ def _towards(figure: Array, weight: Array, half: tuple[int, int]) -> Array:
     return slope / (length + 1e-6) * (length > 0.3) * resized(weight.astype(np.float32), half)
 
 
-def _targets(labels: Array, count: int, rng: Generator) -> list[Target]:
-    areas = np.bincount(labels[::2, ::2].ravel(), minlength=256)
-    areas[[0, UNSCORED]] = 0
-    odds = (areas >= 20) * areas**0.4 * np.where(np.arange(256) < FIRST_SURFACE, 1, 0.06)
+def _targets(labels: Array, count: int, complete: bool, rng: Generator) -> list[Target]:
+    """Objects with long outlines are picked most, because thin, concave and split ones are the hard ones."""
+    cells = np.ascontiguousarray(labels[::2, ::2])
+    areas, lengths = (np.bincount(chosen, minlength=256) for chosen in (cells.ravel(), cells[outlines(cells)]))
+    odds = (areas >= 20) * lengths**0.9 * np.where(np.arange(256) < FIRST_SURFACE, 1, 0.15)
+    odds[[0, UNSCORED]] *= [0.04 * complete, 0]
     if not odds.any():
         return []
     targets = []
@@ -118,7 +121,8 @@ def _targets(labels: Array, count: int, rng: Generator) -> list[Target]:
         depth = cv2.distanceTransform(np.pad(small, 1), cv2.DIST_L2, 3)[1:-1, 1:-1].ravel()
         cells = np.flatnonzero(depth >= rng.choice([0.9, 0.3, 0.05], p=[0.35, 0.45, 0.2]) * depth.max())
         y, x = divmod(int(rng.choice(cells)), small.shape[1])
-        targets.append(Target((x - 0.25, y - 0.25), truth, _carried(truth, rng) if rng.random() < 0.2 else None))
+        guess = _carried(truth, rng) if rng.random() < 0.2 else None
+        targets.append(Target((x - 0.25, y - 0.25), truth, guess, bool(0 < label < FIRST_SURFACE)))
     return targets
 
 

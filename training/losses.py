@@ -12,7 +12,17 @@ from torch.nn import functional
 from fixseg_ros.arrays import Array
 from fixseg_ros.segmentation import looks
 from fixseg_ros.segmentation.first_guess import first_guess
-from fixseg_ros.segmentation.networks import EDGE_BIAS, EDGES, FIGURE_SIDE, OBJECTNESS, PROBABILITIES, PYRAMID_GAIN
+from fixseg_ros.segmentation.networks import (
+    EDGE_BIAS,
+    EDGES,
+    FIGURE_SIDE,
+    IS_OBJECT,
+    OBJECTNESS,
+    OVERLAP,
+    PROBABILITIES,
+    PYRAMID_GAIN,
+    QUARTERS,
+)
 from fixseg_ros.segmentation.pyramid import LEVELS
 from training.augment import Sample, Target
 
@@ -46,10 +56,14 @@ def losses(networks: nn.ModuleDict, samples: list[Sample]) -> dict[str, Tensor]:
     jobs, guesses = fresh + carried, guesses + [target.guess for _, _, target in carried]
     close = [looks.close_look(s.cues, t.point, guess) for (_, s, t), guess in zip(jobs, guesses, strict=True)]
     answer = networks["close"](_inputs(table, jobs, close), _batch([look.fine for look in close]))
-    terms["close"], overlap = _region_loss(functional.pixel_shuffle(answer[:, :4], 2)[:, 0], jobs, close, torch.ones(1))
+    terms["close"], overlap = _region_loss(
+        functional.pixel_shuffle(answer[:, QUARTERS], 2)[:, 0], jobs, close, torch.ones(1)
+    )
     # The close look can only be as right as the share of the object that its window holds.
     held = torch.tensor([_share_held(target.truth, look) for (_, _, target), look in zip(jobs, close, strict=True)])
-    terms["confidence"] = 0.3 * cross_entropy(answer[:, 4].mean((1, 2)), overlap * held)
+    terms["confidence"] = 0.3 * cross_entropy(answer[:, OVERLAP].mean((1, 2)), overlap * held)
+    objects = torch.tensor([float(target.is_object) for _, _, target in jobs])
+    terms["is object"] = 0.2 * cross_entropy(answer[:, IS_OBJECT].mean((1, 2)), objects, 4 - 3 * objects)
     return terms
 
 

@@ -61,7 +61,7 @@ def new_networks() -> nn.ModuleDict:
     networks = {
         "boundary": UNet(4, 8, (16, 32, 48, 80), 16),
         "polar": UNet(32, 0, (16, 32, 64, 80), 1),
-        "close": UNet(32, 8, (16, 32, 64, 80), 5),  # four quarters of each cell, and the overlap's log-odds
+        "close": UNet(32, 8, (16, 32, 64, 80), 6),
     }
     return nn.ModuleDict(networks).to(memory_format=torch.channels_last)
 

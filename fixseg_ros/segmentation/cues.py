@@ -1,16 +1,18 @@
 """The measured cues as the networks read them."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numba import njit
+from numba.extending import register_jitable
 
 from fixseg_ros.arrays import Array
 from fixseg_ros.segmentation.planes import Planes
 from fixseg_ros.segmentation.pyramid import fill_coarser, new_table
 
-# Channels of `Cues.still`.
-COLOUR, KNOWN, SLOPE, CURVATURE, NEARNESS = slice(0, 3), 3, slice(4, 6), 6, 7
+# Channels of `Cues.still`, after three of colour. The slope has two.
+KNOWN, SLOPE, CURVATURE, NEARNESS = 3, 4, 6, 7
 
 FLOW_NOISE = 0.15  # cells
 
@@ -26,9 +28,10 @@ class Cues:
     coarse: Array  # (4, h/2, w/2)
 
 
-def squash(values: Array) -> Array:
+@register_jitable(fastmath=True, error_model="numpy")
+def squash(values: Any) -> Any:
     """Keep small values and bend large ones towards ±2."""
-    return values / (1 + 0.5 * np.abs(values))
+    return values / (np.float32(1) + np.float32(0.5) * np.abs(values))
 
 
 def cues_of(planes: Planes) -> Cues:
@@ -65,7 +68,7 @@ def _describe(image: Array, nearness: Array, known: Array, cells: Array) -> Arra
             bend = left + right + above[x] + below[x] - np.float32(4) * middle
             soften = weight / (one + half * np.sqrt(dx * dx + dy * dy))
             out[3, x], out[4, x], out[5, x] = weight, dx * soften, dy * soften
-            out[6, x], out[7, x] = weight * bend / (one + half * abs(bend)), middle
+            out[6, x], out[7, x] = weight * squash(bend), middle
         for x in range(columns):
             for k in range(8):
                 cells[row, x, k] = out[k, x]

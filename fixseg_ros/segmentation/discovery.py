@@ -29,10 +29,11 @@ def find_at(cutter: Cutter, point: Point, outline: Outline) -> Find:
     return Find(point, outline, outline.on_grid(cutter.image_shape, cutter.evidence.shape))
 
 
-def objectness(cutter: Cutter, belief: Array) -> float:
-    """How much a region looks like an object, and not like a table, a wall or a floor."""
-    coarse = resized(belief, cutter.evidence.objectness.shape)
-    return float(np.vdot(coarse, cutter.evidence.objectness) / max(coarse.sum(), 1e-6))
+def objectness(cutter: Cutter, find: Find) -> float:
+    """How much a region looks like an object, and not like a table, a wall or a floor: as a whole, and cell by cell."""
+    coarse = resized(find.belief, cutter.evidence.objectness.shape)
+    by_cell = np.vdot(coarse, cutter.evidence.objectness) / max(coarse.sum(), 1e-6)
+    return float(np.sqrt(by_cell * find.outline.objectness))
 
 
 def room_in(free: Array) -> Array:
@@ -59,7 +60,7 @@ class Search:
             find = find_at(cutter, point, cutter.cut(point))
             shared = np.vdot(find.belief, self._taken) / max(find.belief.sum(), 1e-6)
             sound = find.outline.confidence >= cutter.settings.min_confidence
-            new = bool(sound and shared < MOST_SHARED and objectness(cutter, find.belief) > LEAST_OBJECTNESS)
+            new = bool(sound and shared < MOST_SHARED and objectness(cutter, find) > LEAST_OBJECTNESS)
             if new:
                 np.maximum(self._taken, find.belief, out=self._taken)
             self._close(find.belief)

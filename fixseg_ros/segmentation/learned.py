@@ -1,12 +1,14 @@
 """The default method: a polar look and its cut, a close look at the result, and an outline at full size."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from fixseg_ros.arrays import Array, Point, rescaled
 from fixseg_ros.segmentation import looks
 from fixseg_ros.segmentation.boundary import Evidence
 from fixseg_ros.segmentation.first_guess import first_guess
-from fixseg_ros.segmentation.networks import EDGES, network, probability, unfolded
+from fixseg_ros.segmentation.networks import EDGES, IS_OBJECT, OVERLAP, QUARTERS, network, probability, unfolded
 from fixseg_ros.segmentation.outline import Outline, snapped
 
 
@@ -36,7 +38,8 @@ class LearnedMethod:
         answer = network(evidence.weights, "close")(self._inputs(look), look.fine)
         first, last = (np.array(rescaled((look.x[i, i], look.y[i, i]), evidence.shape, image.shape)) for i in (0, -1))
         cell = (last - first) / (looks.CLOSE - 1)
-        return snapped(unfolded(answer[:4]), first, cell, image, float(probability(answer[4].mean())))
+        overlap, objectness = probability(answer[[OVERLAP, IS_OBJECT]].mean((1, 2))).tolist()
+        return replace(snapped(unfolded(answer[QUARTERS]), first, cell, image, overlap), objectness=objectness)
 
     def _inputs(self, look: looks.Look) -> Array:
         blocks = looks.relative(look.taps.read(self._evidence.features), look.reference)

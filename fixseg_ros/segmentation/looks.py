@@ -4,6 +4,7 @@ The polar look covers the whole picture in log-polar cells around the fixation, 
 The close look is an even grid over a first guess at the region, fine enough for thin parts and for the outline.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -13,9 +14,9 @@ import numpy as np
 from numba import njit
 
 from fixseg_ros.arrays import Array, Point
-from fixseg_ros.segmentation.cues import COLOUR, CURVATURE, KNOWN, NEARNESS, SLOPE, Cues, squash
+from fixseg_ros.segmentation.cues import CURVATURE, KNOWN, NEARNESS, SLOPE, Cues, squash
 from fixseg_ros.segmentation.networks import probability
-from fixseg_ros.segmentation.pyramid import LEVELS, Taps, taps_at
+from fixseg_ros.segmentation.pyramid import LEVELS, Taps, taps_at, taps_on_grid
 
 ANGLES, RADII, SEAM = 48, 48, 4  # SEAM rows are repeated at either end, so that the network sees across the join
 INNER, OUTER = 1.5, 330.0
@@ -68,7 +69,7 @@ def polar_look(cues: Cues, pole: Point) -> Look:
     radius = RADIUS.ravel()
     x, y = np.float32(pole[0]) + radius * _COMPASS[0], np.float32(pole[1]) + radius * _COMPASS[1]
     taps = taps_at(x, y, _POLAR_LEVELS, cues.shape)
-    measured, _ = _measure(cues, taps, _POLE, radius, within(x, y, cues.shape), _COMPASS)
+    measured, _ = _measure(cues, taps, _POLE, radius, [within(x, y, cues.shape), *_COMPASS])
     return Look(x.reshape(RADIUS.shape), y.reshape(RADIUS.shape), taps, _POLE, measured.reshape(16, *RADIUS.shape))
 
 
@@ -98,51 +99,89 @@ def map_guess(belief: Array, *, tracked: bool) -> Guess:
 
 
 def close_look(cues: Cues, pole: Point, guess: Guess) -> Look:
-    low, high, limit = np.array(guess.bounds[:2]), np.array(guess.bounds[2:]), np.array(cues.shape[::-1])
-    size = (high - low) * MARGIN + 8
-    size = np.minimum(np.maximum(size, size.max() / LONGEST), limit)
-    corner = np.clip((low + high - size) / 2, -0.5, limit - 0.5 - size)
-    cell = float(np.sqrt(size.prod())) / CLOSE
+    left, top, right, bottom = guess.bounds
+    sides = [(right - left) * MARGIN + 8, (bottom - top) * MARGIN + 8]
+    width, height = (
+        min(max(side, max(sides) / LONGEST), most) for side, most in zip(sides, cues.shape[::-1], strict=True)
+    )
+    left = min(max((left + right - width) / 2, -0.5), cues.shape[1] - 0.5 - width)
+    top = min(max((top + bottom - height) / 2, -0.5), cues.shape[0] - 0.5 - height)
+    size = math.sqrt(width * height)
 
     def grid(side: int, finest: int) -> tuple[Array, Array, Taps]:
-        steps = (corner[:, None] + size[:, None] * (np.arange(side) + 0.5) / side).astype(np.float32)
-        x, y = steps[0][None].repeat(side, 0), steps[1][:, None].repeat(side, 1)
-        level = min(max(round(np.log2(cell * CLOSE / side) - 0.3), finest), LEVELS - 1)
-        return x, y, taps_at(x.ravel(), y.ravel(), np.full(side * side, level), cues.shape)
+        steps = np.arange(0.5, side, dtype=np.float32) * (1 / side)
+        x, y = left + width * steps, top + height * steps
+        level = min(max(round(math.log2(size / side) - 0.3), finest), LEVELS - 1)
+        return x, y, taps_on_grid(x, y, level, cues.shape)
 
     x, y, fine_taps = grid(CLOSE, 0)
+    x, y = x[None].repeat(CLOSE, 0), y[:, None].repeat(CLOSE, 1)
     coarse_x, coarse_y, taps = grid(CLOSE // 2, 1)
     belief = guess.at(x, y)
     coarse = cv2.resize(belief, (CLOSE // 2, CLOSE // 2), interpolation=cv2.INTER_AREA).ravel()
-    reference = coarse**2 + 1e-6
+    reference = coarse * coarse + 1e-6
     reference /= reference.sum()
-    reach = cell * CLOSE / 6
-    near = np.exp(((coarse_x - float(pole[0])) ** 2 + (coarse_y - float(pole[1])) ** 2).ravel() * (-4 / reach**2))
-    hints = np.stack([2 * coarse - 1, np.full_like(coarse, guess.tracked), near * (not guess.tracked)])
-    measured, typical = _measure(cues, taps, reference, reach, 1.0, hints)
-
+    reach = size / 6
+    across, down = (
+        np.exp(-4 * ((at - float(p)) / reach) ** 2) for at, p in zip((coarse_x, coarse_y), pole, strict=True)
+    )
+    hints: list[Array | float] = [
+        1.0,
+        2 * coarse - 1,
+        float(guess.tracked),
+        0.0 if guess.tracked else (down[:, None] * across).ravel(),
+    ]
+    measured, typical = _measure(cues, taps, reference, np.full_like(coarse, reach), hints)
     fine = fine_taps.read(cues.still)
-    fine[SLOPE] = _colour_odds(fine, belief.ravel()), 2 * belief.ravel() - 1
-    fine[COLOUR] -= typical[COLOUR]
-    fine[NEARNESS] = squash((fine[NEARNESS] - typical[NEARNESS]) * (1 / reach))
-    fine[CURVATURE] *= 2
+    _compare_finely(fine, typical, belief.ravel(), reach)
     return Look(x, y, taps, reference, measured.reshape(16, CLOSE // 2, -1), fine.reshape(8, CLOSE, CLOSE))
 
 
-def _measure(
-    cues: Cues, taps: Taps, reference: Array, reach: Array | float, seen: Array | float, hints: Array
-) -> tuple[Array, Array]:
-    """The measured cues as differences from the object's, and the object's own. `reach` turns depth into slope."""
+def _measure(cues: Cues, taps: Taps, reference: Array, reach: Array, hints: list[Array | float]) -> tuple[Array, Array]:
+    """Twelve measured cues and four hints for each cell, and the object's own values of `Cues.still`."""
     still, motion = taps.read(cues.still), taps.read(cues.motion)
-    typical = (still @ reference)[:, None]
-    difference, drift = still - typical, motion[:2] - (motion[:2] @ reference)[:, None]
-    out = np.empty((16, len(reference)), np.float32)
-    out[0:3], out[3] = difference[COLOUR], np.sqrt(np.square(difference[COLOUR]).sum(0))
-    out[4], out[5] = difference[NEARNESS] / reach, difference[NEARNESS] * (1 / 30)
-    out[6], out[7] = 2 * np.sqrt(np.square(drift).sum(0)), motion[2]
-    out[4:8] = squash(out[4:8])
-    out[8:10], out[10], out[11], out[12], out[13:] = difference[SLOPE], still[KNOWN], motion[3], seen, hints
-    return out, typical
+    measured, typical = np.empty((16, len(reference)), np.float32), still @ reference
+    _compare(still, typical, motion, motion @ reference, reach, measured)
+    for number, hint in enumerate(hints, 12):
+        measured[number] = hint
+    return measured, typical
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _compare(still: Array, typical: Array, motion: Array, drift: Array, reach: Array, out: Array) -> None:
+    """The cues as differences from the object's. `reach` is the distance that turns a depth into a slope."""
+    cells = range(len(reach))
+    for target, source in ((0, 0), (1, 1), (2, 2), (4, NEARNESS), (8, SLOPE), (9, SLOPE + 1)):
+        own = typical[source]
+        for i in cells:
+            out[target, i] = still[source, i] - own
+    for i in cells:
+        out[3, i] = np.sqrt(out[0, i] * out[0, i] + out[1, i] * out[1, i] + out[2, i] * out[2, i])
+    for i in cells:
+        out[4, i], out[5, i] = out[4, i] / reach[i], out[4, i] * np.float32(1 / 30)
+    for i in cells:
+        du, dv = motion[0, i] - drift[0], motion[1, i] - drift[1]
+        out[6, i], out[7, i] = np.float32(2) * np.sqrt(du * du + dv * dv), motion[2, i]
+    for i in cells:
+        out[10, i], out[11, i] = still[KNOWN, i], motion[3, i]
+    for channel in range(4, 8):
+        for i in cells:
+            out[channel, i] = squash(out[channel, i])
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _compare_finely(fine: Array, typical: Array, belief: Array, reach: float) -> None:
+    """Turn samples of `Cues.still` into the close look's fine channels. The guess and its colours replace the slope."""
+    odds, cells, own, scale = _colour_odds(fine, belief), range(len(belief)), typical[NEARNESS], np.float32(1 / reach)
+    for channel in range(3):
+        colour = typical[channel]
+        for i in cells:
+            fine[channel, i] -= colour
+    for i in cells:
+        fine[SLOPE, i], fine[SLOPE + 1, i] = odds[i], belief[i] + belief[i] - np.float32(1)
+    for i in cells:
+        fine[CURVATURE, i] += fine[CURVATURE, i]
+        fine[NEARNESS, i] = squash((fine[NEARNESS, i] - own) * scale)
 
 
 @njit(cache=True, nogil=True, fastmath=True)

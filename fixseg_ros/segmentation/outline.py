@@ -1,6 +1,6 @@
 """Between coarse maps of log-odds and masks at the picture's own size."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -8,8 +8,7 @@ from numba import njit
 
 from fixseg_ros.arrays import Array, Point
 
-SURE = 2.5  # log-odds beyond which a pixel is not snapped
-COLOUR_SPREAD = 24.0  # summed over the channels
+COLOUR_SPREAD = 60.0  # the difference, summed over the channels, at which a cell's say in a pixel is halved
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +18,7 @@ class Outline:
     corner: tuple[int, int]
     crop: Array
     confidence: float
+    objectness: float = 1.0  # the probability that it is an object, and not a table, a wall or scenery
 
     def on_grid(self, image_shape: tuple[int, ...], shape: tuple[int, int]) -> Array:
         """The share of each cell that it covers, as float32."""
@@ -38,51 +38,56 @@ class Outline:
         before, after = np.maximum(corner - pixel, 0), np.maximum(pixel + 1 - corner - self.crop.shape[::-1], 0)
         crop = np.pad(self.crop, ((before[1], after[1]), (before[0], after[0])))
         crop[y + before[1], x + before[0]] = True
-        return Outline((int(corner[0] - before[0]), int(corner[1] - before[1])), crop, self.confidence)
+        return replace(self, corner=(int(corner[0] - before[0]), int(corner[1] - before[1])), crop=crop)
 
 
 def cropped(mask: Array, confidence: float, corner: tuple[int, int] = (0, 0)) -> Outline:
     """The outline of a bool mask whose first pixel lies at `corner`."""
-    x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
+    x, y, width, height = cv2.boundingRect(mask.view(np.uint8)) if mask.size else (0, 0, 0, 0)
     return Outline((corner[0] + x, corner[1] + y), mask[y : y + height, x : x + width].copy(), confidence)
 
 
 def snapped(logits: Array, first: Array, cell: Array, image: Array, confidence: float) -> Outline:
-    """Where `logits` is positive, at the picture's size, with doubtful pixels given to the cells of their colour.
+    """Where `logits` is positive, at the picture's size. Between cells that disagree, a pixel follows its colour.
 
     The centre of the first cell lies at pixel `first` (x, y), and cells are `cell` pixels wide and high.
     """
-    x, y, width, height = cv2.boundingRect((logits > 0).view(np.uint8))
-    low = np.maximum(np.ceil(first + cell * [x - 1, y - 1]), np.maximum(np.round(first - cell / 2 + 0.5), 0))
-    edge = np.minimum(np.round(first + cell * (np.array(logits.shape[::-1]) - 0.5) + 0.5), image.shape[1::-1])
-    high = np.minimum(np.floor(first + cell * [x + width, y + height]) + 1, edge)
-    (left, top), size = low.astype(int).tolist(), (high - low).astype(int).tolist()
-    if not width or min(size) < 1:
-        return Outline((0, 0), np.zeros((0, 0), bool), confidence)
-    matrix = np.column_stack([np.diag(cell), first - low])
-    fine = cv2.warpAffine(logits, matrix, size, None, cv2.INTER_LINEAR, cv2.BORDER_REPLICATE)
-    if cell.max() > 1.5:
-        _snap(fine, left, top, logits, first, cell, image)
-    return cropped(fine > 0, confidence, (left, top))
+    axes = []
+    for count, start, step, size in zip(logits.shape[::-1], first, cell, image.shape[1::-1], strict=True):
+        centres = start + step * np.concatenate(
+            ([-0.5], np.arange(count), [count - 0.5])
+        )  # and the rim of the outermost cells
+        axes.append((centres, np.minimum(np.maximum(np.ceil(centres), 0), size).astype(np.int64)))
+    mask = _upsampled(cv2.copyMakeBorder(logits, 1, 1, 1, 1, cv2.BORDER_REPLICATE), *axes[0], *axes[1], image)
+    return cropped(mask, confidence, (int(axes[0][1][0]), int(axes[1][1][0])))
 
 
-@njit(cache=True, nogil=True, fastmath=True)
-def _snap(fine: Array, left: int, top: int, logits: Array, first: Array, cell: Array, image: Array) -> None:
-    """Joint bilateral upsampling over the 3×3 nearest cells, along the outline only."""
-    for row in range(fine.shape[0]):
-        y = row + top
-        v = (y - first[1]) / cell[1]
-        for column in range(fine.shape[1]):
-            if abs(fine[row, column]) > SURE:
-                continue
-            x, total = column + left, 0.0
-            u = (x - first[0]) / cell[0]
-            for i in range(max(int(v - 0.5), 0), min(int(v + 2.5), logits.shape[0])):
-                there_y = min(max(int(first[1] + i * cell[1] + 0.5), 0), image.shape[0] - 1)
-                for j in range(max(int(u - 0.5), 0), min(int(u + 2.5), logits.shape[1])):
-                    there_x, unlike = min(max(int(first[0] + j * cell[0] + 0.5), 0), image.shape[1] - 1), 0.0
-                    for k in range(3):
-                        unlike += abs(float(image[y, x, k]) - float(image[there_y, there_x, k]))
-                    near = max(1.5 - abs(i - v), 0.0) * max(1.5 - abs(j - u), 0.0)
-                    total += logits[i, j] * near / (1 + (unlike / COLOUR_SPREAD) ** 2)
-            fine[row, column] = total
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _upsampled(logits: Array, xs: Array, lefts: Array, ys: Array, tops: Array, image: Array) -> Array:
+    """Joint bilateral upsampling. Cell centres lie at `xs` and `ys`; the pixels after them start at `lefts`, `tops`."""
+    mask = np.zeros((tops[-1] - tops[0], lefts[-1] - lefts[0]), np.bool_)
+    colours = np.empty((4, 3), np.int32)
+    for i in range(len(ys) - 1):
+        for j in range(len(xs) - 1):
+            votes = (logits[i, j] > 0) + (logits[i, j + 1] > 0) + (logits[i + 1, j] > 0) + (logits[i + 1, j + 1] > 0)
+            if votes == 4:
+                for y in range(tops[i] - tops[0], tops[i + 1] - tops[0]):
+                    for x in range(lefts[j] - lefts[0], lefts[j + 1] - lefts[0]):
+                        mask[y, x] = True
+            elif votes:
+                for k in range(4):
+                    y = min(max(int(ys[i + k // 2] + 0.5), 0), image.shape[0] - 1)
+                    x = min(max(int(xs[j + k % 2] + 0.5), 0), image.shape[1] - 1)
+                    colours[k, 0], colours[k, 1], colours[k, 2] = image[y, x, 0], image[y, x, 1], image[y, x, 2]
+                for y in range(tops[i], tops[i + 1]):
+                    down = (y - ys[i]) / (ys[i + 1] - ys[i])
+                    for x in range(lefts[j], lefts[j + 1]):
+                        across, total = (x - xs[j]) / (xs[j + 1] - xs[j]), 0.0
+                        for k in range(4):
+                            unlike = 0
+                            for channel in range(3):
+                                unlike += abs(np.int32(image[y, x, channel]) - colours[k, channel])
+                            near = (down if k // 2 else 1 - down) * (across if k % 2 else 1 - across)
+                            total += logits[i + k // 2, j + k % 2] * near / (COLOUR_SPREAD**2 + unlike**2)
+                        mask[y - tops[0], x - lefts[0]] = total > 0
+    return mask

@@ -7,6 +7,7 @@ row numbers as one that has it.
 from dataclasses import dataclass
 from functools import lru_cache
 
+import cv2
 import numpy as np
 from numba import njit
 
@@ -24,7 +25,7 @@ class Taps:
 
     def read(self, table: Array) -> Array:
         """The table's values at the points, as (channels, n)."""
-        return _read(table, self.rows, self.weights)
+        return cv2.transpose(_read(table, self.rows, self.weights, (0,) * table.shape[1]))
 
 
 @lru_cache(maxsize=16)
@@ -52,6 +53,11 @@ def taps_at(x: Array, y: Array, levels: Array, shape: tuple[int, int]) -> Taps:
     return Taps(*_taps(x, y, levels, _starts(shape), shape[0], shape[1]))
 
 
+def taps_on_grid(x: Array, y: Array, level: int, shape: tuple[int, int]) -> Taps:
+    """As `taps_at`, for every pair of an x and a y, row by row."""
+    return Taps(*_grid_taps(x, y, level, _starts(shape)[level], shape[0], shape[1]))
+
+
 @njit(cache=True, nogil=True, fastmath=True)
 def _halve(table: Array, starts: Array, rows: int, columns: int, finest: int, factor: Array) -> None:
     for level in range(finest + 1, LEVELS):
@@ -67,27 +73,55 @@ def _halve(table: Array, starts: Array, rows: int, columns: int, finest: int, fa
                     )
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=True, inline="always")
+def _along(at: float, level: int, cells: int) -> tuple[int, float]:
+    """The cell of a level at or before a coordinate, and how far the coordinate is towards the next."""
+    place = min(max((at + 0.5) / (1 << level) - 0.5, 0.0), (cells >> level) - 1.001)
+    return int(place), np.float32(place - int(place))
+
+
+@njit(cache=True, nogil=True, fastmath=True, inline="always")
+def _put(index: Array, weights: Array, i: int, first: int, width: int, du: float, dv: float) -> None:
+    index[i, 0], index[i, 1], index[i, 2], index[i, 3] = first, first + 1, first + width, first + width + 1
+    both = du * dv
+    weights[i, 0], weights[i, 1], weights[i, 2], weights[i, 3] = (
+        np.float32(1) - du - dv + both,
+        du - both,
+        dv - both,
+        both,
+    )
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _taps(x: Array, y: Array, levels: Array, starts: Array, rows: int, columns: int) -> tuple[Array, Array]:
     index, weights = np.empty((len(x), 4), np.int32), np.empty((len(x), 4), np.float32)
-    for i in range(len(x)):
-        level = levels[i]
-        width, shrink = columns >> level, 1 / (1 << level)
-        u = min(max((x[i] + 0.5) * shrink - 0.5, 0.0), width - 1.001)
-        v = min(max((y[i] + 0.5) * shrink - 0.5, 0.0), (rows >> level) - 1.001)
-        first, du, dv = starts[level] + int(v) * width + int(u), u - int(u), v - int(v)
-        index[i, 0], index[i, 1], index[i, 2], index[i, 3] = first, first + 1, first + width, first + width + 1
-        weights[i, 0], weights[i, 1] = (1 - du) * (1 - dv), du * (1 - dv)
-        weights[i, 2], weights[i, 3] = (1 - du) * dv, du * dv
+    for i, level in enumerate(levels):
+        (u, du), (v, dv), width = _along(x[i], level, columns), _along(y[i], level, rows), columns >> level
+        _put(index, weights, i, starts[level] + v * width + u, width, du, dv)
+    return index, weights
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _grid_taps(x: Array, y: Array, level: int, start: int, rows: int, columns: int) -> tuple[Array, Array]:
+    index, weights = np.empty((len(x) * len(y), 4), np.int32), np.empty((len(x) * len(y), 4), np.float32)
+    across, width = [_along(at, level, columns) for at in x], columns >> level
+    for row in range(len(y)):
+        v, dv = _along(y[row], level, rows)
+        for column, (u, du) in enumerate(across):
+            _put(index, weights, row * len(x) + column, start + v * width + u, width, du, dv)
     return index, weights
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _read(table: Array, rows: Array, weights: Array) -> Array:
-    values = np.empty((table.shape[1], len(rows)), np.float32)
+def _read(table: Array, rows: Array, weights: Array, channels: tuple[int, ...]) -> Array:
+    """`channels` is a tuple only so that its length is known when this compiles, which makes each point one SIMD sum."""
+    count, flat = np.uint64(len(channels)), table.ravel()
+    values, sums = np.empty((len(rows), len(channels)), np.float32), np.empty(len(channels), np.float32)
     for i in range(len(rows)):
-        a, b, c, d = np.uint32(rows[i, 0]), np.uint32(rows[i, 1]), np.uint32(rows[i, 2]), np.uint32(rows[i, 3])
+        a, b = np.uint64(rows[i, 0]) * count, np.uint64(rows[i, 2]) * count
         wa, wb, wc, wd = weights[i, 0], weights[i, 1], weights[i, 2], weights[i, 3]
-        for k in range(table.shape[1]):
-            values[k, i] = wa * table[a, k] + wb * table[b, k] + wc * table[c, k] + wd * table[d, k]
+        for k in range(count):
+            sums[k] = wa * flat[a + k] + wb * flat[a + count + k] + wc * flat[b + k] + wd * flat[b + count + k]
+        for k in range(count):
+            values[i, k] = sums[k]
     return values

@@ -111,7 +111,7 @@ class Segmentation:
         point = middle(find.belief, cutter.image_shape)
         alike = appearance(find.belief, cutter.evidence.planes.image)[0] @ track.colours > OTHER_COLOURS
         sure = find.outline.confidence > 0.7 * self.settings.min_confidence
-        if point and alike and (track.asked or (sure and objectness(cutter, find.belief) > 0.3)):
+        if point and alike and (track.asked or (sure and objectness(cutter, find) > 0.3)):
             self._record(cutter, Find(point, find.outline, find.belief), track)
         else:
             track.visible = False

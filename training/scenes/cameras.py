@@ -75,6 +75,8 @@ def sensed(truth: View, focal: float, rng: Generator) -> tuple[Array, Array]:
     shadowed = (landing < np.maximum.accumulate(landing, axis=1) - 0.5)[:, ::side]
     steep = cv2.morphologyEx(disparity, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > rng.uniform(0.8, 4)
     lost = shadowed | (steep & (noise(6) > rng.uniform(-1, 1))) | (noise(24) > rng.uniform(1.6, 3)) | (disparity <= 0)
+    if rng.random() < 0.3:  # the end of the sensor's range
+        lost |= depth > np.nanpercentile(depth[::8, ::8], rng.uniform(65, 95))
     step = rng.choice([1 / 32, 1 / 8, 1 / 8])
     disparity = np.round((disparity + rng.uniform(0.02, 0.08) * noise(3)) / step) * step
     return np.where(lost, np.nan, focal_baseline / np.maximum(disparity, step)).astype(np.float32), labels

@@ -76,11 +76,7 @@ def random_world(seed: int, textures: Array, *, movers: float = 0.0, objects: in
     bodies = [Body(number, parts, _looks(rng, textures, parts, 0.25)) for number, parts in enumerate(things, 1)]
     if rng.random() < 0.2:  # alike objects, which only their shape tells apart
         bodies = [replace(body, looks=_alike(rng, body.looks, bodies[0].looks[0])) for body in bodies]
-    for number in np.flatnonzero(rng.random(len(bodies)) < movers):
-        velocity = rng.normal(0, span * rng.uniform(0.003, 0.02), 3) * [1, 1, 0.2]
-        bodies[number] = replace(bodies[number], velocity=velocity, spin=rng.normal(0, 0.04))
-    for number, part in enumerate(_room(rng, things, close), FIRST_SURFACE):
-        bodies.append(Body(number, [part], _looks(rng, textures, [part], 0.8 * span)))
+    bodies = _set_moving(rng, bodies, movers, span) + _surfaces(rng, textures, things, close, span)
     light = looking_at(np.zeros(3), 6, rng.normal(0, 0.9), rng.uniform(0.4, 1.4))
     return World(bodies, textures, light, rng.uniform(0.4, 0.9), head, focal, span * focal)
 
@@ -127,6 +123,53 @@ def _arrange(rng: Generator, count: int, spread: float, close: bool) -> list[lis
         taken.append((foot + low, foot + high * [1, 1, 0.96]))
         things.append([part.moved(np.eye(3), foot) for part in parts])
     return things
+
+
+def crowded_world(seed: int, textures: Array, *, movers: float = 0.0) -> World:
+    """A random world's room with tight groups in it: things that lie across, lean on or stand before a wider one."""
+    world, rng = random_world(seed, textures, objects=1), np.random.default_rng([seed, 2])
+    things: list[list[Part]] = []
+    for spot in rng.permutation([[0, 0], [-1, 0.2], [1, -0.1], [0.4, 1], [-0.5, -0.9]])[: rng.integers(1, 5)]:
+        foot = np.array([*(spot * 0.22 + rng.normal(0, 0.03, 2)), 0])
+        things += [[part.moved(np.eye(3), foot) for part in parts] for parts in _group(rng)]
+    bodies = [Body(number, parts, _looks(rng, textures, parts, 0.2)) for number, parts in enumerate(things, 1)]
+    return replace(world, bodies=_set_moving(rng, bodies, movers, 1) + _surfaces(rng, textures, things, False, 1))
+
+
+def _group(rng: Generator) -> list[list[Part]]:
+    def anything(scale: float, rotation: Array, foot: Array | list[float]) -> list[Part]:
+        builders = shapes.GROCERIES if rng.random() < 0.8 else shapes.ANYTHING
+        return _placed(builders[rng.integers(len(builders))](rng), scale, rotation, foot)
+
+    sides = rng.uniform([0.15, 0.09, 0.025], [0.28, 0.2, 0.08])
+    base = [block(sides if rng.random() < 0.5 else sides[[0, 2, 1]], [0, 0, 0])]
+    lying = turn([0, np.pi / 2 * rng.integers(2), 0])
+    group = [_placed(base, 1, np.eye(3), np.zeros(3)) if rng.random() < 0.65 else anything(0.22, lying, np.zeros(3))]
+    for _ in range(rng.integers(1, 4)):
+        low, high = _bounds([part for parts in group for part in parts])
+        kind, across = rng.integers(4), rng.normal(0, 0.03)
+        tilt = [0, rng.choice([0, np.pi / 2]), rng.uniform(-0.9, -0.2), 0][kind]
+        rotation = turn([0, 0, rng.normal(0, rng.choice([0.03, 0.5]))]) @ turn([tilt, 0, 0])
+        parts = anything(rng.uniform(0.11, 0.22), rotation, np.zeros(3))
+        reach = _bounds(parts)[1]
+        before, on_top = [across, low[1] - reach[1], 0], [across, 0, high[2]]
+        leaning, beside = [across, low[1] - 0.4 * reach[1], 0], [high[0] + reach[0], across, 0]
+        if kind != 1 or high[2] < 0.22:
+            group.append([part.moved(np.eye(3), np.array([before, on_top, leaning, beside][kind])) for part in parts])
+    yaw = turn([0, 0, rng.normal(0, 0.5)])
+    return [[part.moved(yaw, np.zeros(3)) for part in parts] for parts in group]
+
+
+def _set_moving(rng: Generator, bodies: list[Body], share: float, span: float) -> list[Body]:
+    for number in np.flatnonzero(rng.random(len(bodies)) < share):
+        velocity = rng.normal(0, span * rng.uniform(0.003, 0.02), 3) * [1, 1, 0.2]
+        bodies[number] = replace(bodies[number], velocity=velocity, spin=rng.normal(0, 0.04))
+    return bodies
+
+
+def _surfaces(rng: Generator, textures: Array, things: list[list[Part]], close: bool, span: float) -> list[Body]:
+    room = enumerate(_room(rng, things, close), FIRST_SURFACE)
+    return [Body(number, [part], _looks(rng, textures, [part], 0.8 * span)) for number, part in room]
 
 
 def _room(rng: Generator, things: list[list[Part]], close: bool) -> list[Part]:
