@@ -78,7 +78,7 @@ class Field:
         centre = np.array([moments["m10"], moments["m01"]]) / moments["m00"] + region.corner
         ray = np.linalg.solve(self.intrinsics, [*centre, 1.0])
         length = float(np.linalg.norm(ray))
-        whole = all(0 < side.start and side.stop < size for side, size in zip(region.window, self.shape, strict=True))
+        whole = all(side.start > 0 and side.stop < size for side, size in zip(region.window, self.shape, strict=True))
         return Sighting(region.id, rotation @ ray / length, region.depth * length, whole, region.asked)
 
 

@@ -12,13 +12,14 @@ from fixseg_ros.gaze.explore import Explorer
 from fixseg_ros.gaze.follow import Follower
 from fixseg_ros.gaze.kinematics import Field, Neck, Sighting
 from fixseg_ros.gaze.settings import GazeSettings
-from fixseg_ros.gaze.trajectory import Trajectory, plan
+from fixseg_ros.gaze.trajectory import Trajectory, capped, plan
 from fixseg_ros.region import Region
 
 _HISTORY = 6.0  # s of joint angles kept: more than the longest `stale_after`
 _RESTART = 1.0  # s by which time must go back to be a new run, and no message out of order
 _USUAL_DISTANCE = 1.0  # m, for the point when nothing tells how far it is
-_THERE = 0.003  # rad: a resting head this near its goal gets no command
+_LAG = 0.15  # s at full speed by which the head may trail its commands
+_THERE = 0.008  # rad: a resting head this near its goal gets no command
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,9 +44,9 @@ class Decision:
 class Gaze:
     """Give it each picture with `see` and each reading of the joints with `feel`, which answers the newest picture.
 
-    A command starts from the reading that it is made for, runs until its picture is `stale_after` old, and brakes.
-    So the head comes to rest by itself whichever input stops, and also if this process does. The only clock is the
-    inputs' stamps.
+    A command goes on from the last one, or from where the head rests. It runs until its picture is `stale_after` old,
+    and brakes. So the head comes to rest by itself whichever input stops, and also if this process does. The only
+    clock is the inputs' stamps.
     """
 
     def __init__(self, settings: GazeSettings | None = None) -> None:
@@ -155,23 +156,28 @@ class Gaze:
         return Decision(picture.stamp, point, self._chase(aim, age) if settings.enabled else None)
 
     def _chase(self, aim: Aim, age: float) -> Trajectory | None:
-        angles, velocity, goal = self._joints[-1][1], self._velocity(), aim.angles + aim.velocity * age
+        (angles, velocity), goal = self._start(), aim.angles + aim.velocity * age
         ahead = Neck(self._settings).within(goal + aim.velocity * self._settings.stale_after)
         if max(np.abs(velocity).max() * self._settings.stale_after, np.abs(ahead - angles).max()) < _THERE:
             return None
         return self._send(plan(angles, velocity, goal, aim.velocity, self._settings.stale_after - age, self._settings))
 
     def _brake(self) -> Trajectory | None:
-        if not (self._settings.enabled and (velocity := self._velocity()).any()):
+        if self._sent is None or not self._settings.enabled:
             return None
-        angles = self._joints[-1][1]
-        return self._send(plan(angles, velocity, angles, np.zeros(2), 0, self._settings))
+        angles, velocity = self._start()
+        return self._send(plan(angles, velocity, angles, np.zeros(2), 0, self._settings)) if velocity.any() else None
 
-    def _velocity(self) -> Array:
-        """What the last command has the head doing now."""
-        if self._sent is None:
-            return np.zeros(2)
-        return self._sent[1].velocity_at((self._joints[-1][0] - self._sent[0]) / 1e9)
+    def _start(self) -> tuple[Array, Array]:
+        """The position and velocity that a new command begins with.
+
+        Beginning each at the measured angles would add the servo's lag, or its lead, to the speed with every picture.
+        """
+        now, angles = self._joints[-1]
+        if self._sent is None or (elapsed := (now - self._sent[0]) / 1e9) >= self._sent[1].times[-1]:
+            return angles, np.zeros(2)
+        planned, velocity = self._sent[1].at(elapsed)
+        return angles + capped(planned - angles, _LAG * self._settings.max_speed), velocity
 
     def _send(self, command: Trajectory) -> Trajectory:
         self._sent = self._joints[-1][0], command

@@ -25,9 +25,10 @@ class Trajectory:
         """Each point's time from the start, in seconds."""
         return STEP * np.arange(1, len(self.positions) + 1)
 
-    def velocity_at(self, seconds: float) -> Array:
-        """The planned velocity at that time from the start."""
-        return np.array([np.interp(seconds, self.times, joint) for joint in self.velocities.T])
+    def at(self, seconds: float) -> tuple[Array, Array]:
+        """The planned position and velocity at that time from the start."""
+        state = [np.interp(seconds, self.times, column) for column in (*self.positions.T, *self.velocities.T)]
+        return np.array(state[:2]), np.array(state[2:])
 
 
 def plan(
@@ -49,7 +50,7 @@ def plan(
             distance = max(float(np.linalg.norm(error)), 1e-9)
             wanted = goal_velocity * (target == free) + error / distance * _approach(distance, settings)
             wanted = np.clip(wanted, -_approach(position - low, settings), _approach(high - position, settings))
-        following = velocity + _capped(_capped(wanted, speed) - velocity, change)
+        following = velocity + capped(capped(wanted, speed) - velocity, change)
         moved = position + (velocity + following) * (STEP / 2)
         position = np.clip(moved, low, high)
         velocity = np.where(position == moved, following, 0.0)
@@ -65,5 +66,6 @@ def _approach(distance: Array | float, settings: GazeSettings) -> Array:
     return np.sqrt(2 * braking * distance + (braking * _SETTLING) ** 2) - braking * _SETTLING
 
 
-def _capped(vector: Array, length: float) -> Array:
+def capped(vector: Array, length: float) -> Array:
+    """The vector, shortened to that length if it is longer."""
     return vector * min(1.0, length / max(float(np.linalg.norm(vector)), 1e-12))

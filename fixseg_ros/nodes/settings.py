@@ -3,6 +3,7 @@
 from dataclasses import dataclass, fields
 
 from fixseg_ros.figure_ground.settings import FigureGroundSettings
+from fixseg_ros.gaze.settings import GazeSettings
 from fixseg_ros.intake.settings import IntakeSettings
 from fixseg_ros.saliency.settings import SaliencySettings
 from fixseg_ros.segmentation.settings import SegmentationSettings
@@ -29,6 +30,7 @@ NODE_SETTINGS: dict[str, tuple[type[Checked], ...]] = {
     "saliency_node": (SaliencySettings,),
     "segmentation_node": (SegmentationSettings, AskingSettings),
     "figure_ground_node": (FigureGroundSettings, OutputSettings),
+    "gaze_node": (GazeSettings,),
     "detections_node": (),
     "wait_node": (),
 }

@@ -1,0 +1,21 @@
+from pathlib import Path
+
+import numpy as np
+
+from fixseg_ros.offline.bag import Bag
+from fixseg_ros.offline.replay import Replay
+from fixseg_ros.offline.truth import TruthReader
+
+DEMO = Path(__file__).parents[2] / "rosbags" / "demo"
+
+
+def test_the_demo_bag_is_small_and_has_four_cameras_the_truth_and_a_moving_head():
+    assert sum(file.stat().st_size for file in DEMO.iterdir()) < 10**7
+    with Bag(DEMO) as bag:
+        truth, objects = TruthReader(bag, 0), []
+        for capture in Replay(bag, {}):
+            assert len(capture.views) == 3
+            objects.append(set(np.unique(truth.of(capture).labels)))
+        angles = [message.position for _, _, message in bag.messages(["/joint_states"])]
+    assert len(objects) == len(angles) >= 30
+    assert np.ptp(angles, axis=0).max() > 0.5 and set.union(*objects) > objects[0]
