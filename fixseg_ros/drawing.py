@@ -37,14 +37,14 @@ def label_picture(labels: Array) -> Array:
 
 
 def error_picture(image: Array, found: Array, true: Array, fixation: tuple[float, float]) -> Array:
-    """The picture with a region's right pixels green, its extra ones red, and the ones it missed blue."""
-    picture = image.copy()
+    """The picture in grey, with a region's right pixels green, its extra ones red, and the ones it missed blue."""
+    picture = _grey(image)
     for mask, colour in (
         (found & true, (60, 220, 60)),
         (found & ~true, (40, 40, 255)),
         (true & ~found, (255, 130, 20)),
     ):
-        picture[mask] = 0.45 * image[mask] + 0.55 * np.array(colour)
+        picture[mask] = 0.45 * picture[mask] + 0.55 * np.array(colour)
     _cross(picture, fixation, max(1, round(max(image.shape[:2]) / 400)))
     return picture
 
@@ -74,8 +74,7 @@ def order_picture(order: Array, image: Array | None = None) -> Array:
     colours = _coloured(order)
     if image is None:
         return colours
-    grey = cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)
-    return cv2.addWeighted(resized(colours, image.shape, nearest=True), 0.7, grey, 0.3, 0)
+    return cv2.addWeighted(resized(colours, image.shape, nearest=True), 0.7, _grey(image), 0.3, 0)
 
 
 def owner_picture(image: Array, labels: Array, order: Array) -> Array:
@@ -95,6 +94,10 @@ def depth_picture(metres: Array) -> Array:
     """Depth in colour, red near and blue far, black where it is unknown."""
     with np.errstate(divide="ignore"):
         return _coloured(1 / metres)
+
+
+def _grey(image: Array) -> Array:
+    return cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)
 
 
 def _coloured(values: Array) -> Array:

@@ -22,12 +22,14 @@ MAKE = BagMaker()
 class BagWriter:
     """A new bag folder, for a `with` statement. However that ends, what was written can be opened."""
 
-    def __init__(self, path: Path, custom_data: Mapping[str, str] | None = None) -> None:
+    def __init__(self, path: Path, custom_data: Mapping[str, str] | None = None, compress: bool = True) -> None:
         if path.exists():
             raise InputError(f"{path} exists already, and a bag is never overwritten")
         self._file = path / f"{path.name}.mcap"
         self._writer = Writer(path, version=8, storage_plugin=StoragePlugin.MCAP)  # 8 plays in Jazzy and later
-        self._writer.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
+        self._writer.set_compression(
+            CompressionMode.STORAGE if compress else CompressionMode.NONE, CompressionFormat.ZSTD
+        )
         for key, value in (custom_data or {}).items():
             self._writer.set_custom_data(key, value)
         self._connections: dict[str, Connection] = {}
