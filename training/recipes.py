@@ -1,11 +1,12 @@
 """What each set of weights is trained on, and for how long."""
 
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import torch
 
+from fixseg_ros.arrays import Array
 from fixseg_ros.errors import InputError
 from fixseg_ros.segmentation.networks import NAMES, folder_of
 from training import generated, real
@@ -13,7 +14,7 @@ from training.fit import Source, fit
 from training.unet import load, new_networks
 
 RATE = 4e-3
-GENERATED_STEPS, DEFAULT_STEPS = 2000, 11500
+GENERATED_STEPS, DEFAULT_STEPS = 1800, 11000
 
 
 def _once(folder: Path, write: Callable[[Path], None]) -> Path:
@@ -37,23 +38,24 @@ def rebuild(data: Path | None, work: Path, seed: int) -> None:
     """Train the generated set and, given the real data, the default one, into `work`/models."""
     if data is not None and (missing := [n for n in ("bsds", "objects", "osd", "videos") if not (data / n).is_dir()]):
         raise InputError(f"{data} has no folder {missing[0]}")
-    sensor = _once(work / "sensor", lambda to: generated.write(to, range(700), "sensor"))
-    stereo = _once(work / "stereo", lambda to: generated.write(to, range(10000, 11000), "stereo"))
-    _train("generated", [Source(sensor, 2, 4), Source(stereo, 3, 4)], GENERATED_STEPS, work, seed)
+
+    def scenes(source: str, first: int, count: int, photos: Sequence[Array] = (), crowded: bool = False) -> Path:
+        seeds = range(first, first + count)
+        return _once(work / f"{source}{first}", lambda to: generated.write(to, seeds, source, photos, crowded=crowded))
+
+    sensor, stereo = scenes("sensor", 0, 700), scenes("stereo", 10000, 1000)
+    sources = [Source(sensor, 1, 4), Source(scenes("sensor", 60000, 400, crowded=True), 1, 4), Source(stereo, 2.5, 4)]
+    _train("generated", sources, GENERATED_STEPS, work, seed)
     if data is None:
         return
     photos = real.photos(data, 450)
-    printed_sensor = _once(
-        work / "printed_sensor", lambda to: generated.write(to, range(20000, 20700), "sensor", photos)
-    )
-    printed_stereo = _once(
-        work / "printed_stereo", lambda to: generated.write(to, range(30000, 31800), "stereo", photos)
-    )
     sources = [
-        Source(sensor, 0.4, 4),
+        Source(sensor, 0.15, 4),
         Source(stereo, 0.5, 4),
-        Source(printed_sensor, 0.6, 4),
-        Source(printed_stereo, 1.2, 4),
+        Source(scenes("sensor", 20000, 700, photos), 0.25, 4),
+        Source(scenes("stereo", 30000, 1200, photos), 0.8, 4),
+        Source(scenes("sensor", 40000, 1100, photos, crowded=True), 0.7, 4),
+        Source(scenes("stereo", 50000, 300, photos, crowded=True), 0.2, 4),
         Source(_once(work / "osd", lambda to: real.write_cases(data / "osd", to, complete=True)), 0.5, 4),
         Source(_once(work / "still", lambda to: real.write_objects(data, to, work / "moving")), 1.7, 3),
         Source(work / "moving", 0.8, 3),

@@ -12,7 +12,7 @@ from fixseg_ros.segmentation.cutter import Cutter
 from fixseg_ros.segmentation.outline import Outline
 
 SMALLEST = 1.9  # cells of half the working grid: the radius that must be free around a fixation
-LEAST_OBJECTNESS = 0.5
+WORTH_A_CUT, LEAST_OBJECTNESS = 0.35, 0.55  # the objectness of a fixation, and of its region
 MOST_SHARED = 0.4  # a region that has more of itself in known objects is one of them again
 
 
@@ -48,9 +48,11 @@ class Search:
     def __init__(self, cutter: Cutter, fixations: Sequence[Fixation], taken: Array, tried: Array | None = None) -> None:
         evidence = cutter.evidence
         self._cutter, self._taken = cutter, taken.copy()
-        self._free = (evidence.objectness > LEAST_OBJECTNESS) & (evidence.edges < 0.5) & (not evidence.blank)
-        self._close(taken if tried is None else np.maximum(taken, tried))
-        self._waiting = [fixation.point for fixation in reversed(fixations) if cutter.refusal(fixation.point) is None]
+        self._free = (evidence.objectness > WORTH_A_CUT) & (evidence.edges < 0.5) & (not evidence.blank)
+        self._free &= resized(taken if tried is None else np.maximum(taken, tried), self._free.shape) < 0.3
+        points = (rescaled(fixation.point, cutter.image_shape, self._free.shape) for fixation in fixations)
+        rows, columns = self._free.shape
+        self._waiting = [(int(x), int(y)) for x, y in points if 0 <= x < columns and 0 <= y < rows]
 
     def __iter__(self) -> Iterator[tuple[Find, bool]]:
         """One cut at a time: what it found, and whether that is a new object."""
@@ -63,24 +65,25 @@ class Search:
             new = bool(sound and shared < MOST_SHARED and objectness(cutter, find) > LEAST_OBJECTNESS)
             if new:
                 np.maximum(self._taken, find.belief, out=self._taken)
-            self._close(find.belief)
+            # A doubtful region may have swallowed sound objects, so it rules out only the patch that it came from.
+            patch = self._free.astype(np.uint8)
+            cv2.floodFill(patch, None, cell, 2)
+            self._free &= (resized(find.belief, patch.shape) < 0.3) | ((patch != 2) & (not new))
             cv2.circle(self._free.view(np.uint8), cell, 3, 0, -1)
             yield find, new
 
-    def _close(self, belief: Array) -> None:
-        self._free &= resized(belief, self._free.shape) < 0.3
-
     def _next_cell(self) -> tuple[int, int] | None:
-        """The middle of the free patch under the best fixation left; after those, of the widest patch."""
+        """The middle of the free patch under the best fixation, or else of the widest patch.
+
+        A patch much narrower than the widest has to wait, because it is often a part of something larger.
+        """
         room = room_in(self._free)
-        while self._waiting:
-            x, y = (int(at + 0.5) for at in rescaled(self._waiting.pop(), self._cutter.image_shape, room.shape))
-            if y < room.shape[0] and x < room.shape[1] and room[y, x] > 0:
-                x, y = _climb(room, x, y)
-                if room[y, x] >= SMALLEST:
-                    return x, y
         _, widest, _, cell = cv2.minMaxLoc(room)
-        return (cell[0], cell[1]) if widest >= SMALLEST else None
+        if widest < SMALLEST:
+            return None
+        self._waiting = [(x, y) for x, y in self._waiting if room[y, x] > 0]
+        middles = (_climb(room, x, y) for x, y in self._waiting)
+        return next(((x, y) for x, y in middles if room[y, x] >= max(0.6 * widest, SMALLEST)), (cell[0], cell[1]))
 
 
 def _climb(room: Array, x: int, y: int) -> tuple[int, int]:

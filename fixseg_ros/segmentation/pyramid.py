@@ -114,7 +114,7 @@ def _grid_taps(x: Array, y: Array, level: int, start: int, rows: int, columns: i
 
 @njit(cache=True, nogil=True, fastmath=True)
 def _read(table: Array, rows: Array, weights: Array, channels: tuple[int, ...]) -> Array:
-    """`channels` is a tuple only so that its length is known when this compiles, which makes each point one SIMD sum."""
+    """`channels` is a tuple so that its length is known when this compiles: each point is then one SIMD sum."""
     count, flat = np.uint64(len(channels)), table.ravel()
     values, sums = np.empty((len(rows), len(channels)), np.float32), np.empty(len(channels), np.float32)
     for i in range(len(rows)):

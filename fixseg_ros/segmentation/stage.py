@@ -17,6 +17,7 @@ from fixseg_ros.segmentation.settings import SegmentationSettings
 from fixseg_ros.segmentation.tracks import Motion, Track, appearance, middle, overlap
 
 MOST_TRACKS = 128
+FRESH_VIEW = 3  # times the usual cuts, for a frame into which no flow carries anything
 SAME_OBJECT = 0.5  # overlap
 SAME_COLOURS, OTHER_COLOURS = 0.75, 0.55  # likeness that recognises a lost object, and that loses a followed one
 FORGET_TRIED = 0.93  # a frame: a place whose cut found no object is tried again after about 15
@@ -48,8 +49,8 @@ class Segmentation:
         """One region for each asked point, then every other object in sight; and the frame's boundaries."""
         check_fixation_count(len(asked))
         cutter = self._advance(frame)
-        budget = self.settings.cuts_per_frame
         due = sorted(self._visible(), key=lambda track: (not track.asked, track.seen))
+        budget = self.settings.cuts_per_frame * (1 if frame.flow is not None else FRESH_VIEW)
         first = max(budget - max(budget // 3, budget > 1), sum(track.asked for track in due[:budget]))
         for track in due[:first]:
             self._follow(cutter, track)
