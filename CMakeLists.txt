@@ -40,7 +40,7 @@ endforeach()
 
 if(BUILD_TESTING)
   find_package(ament_cmake_pytest REQUIRED)
-  ament_add_pytest_test(nodes test/nodes TIMEOUT 900)
+  ament_add_pytest_test(nodes test/nodes TIMEOUT 900 WORKING_DIRECTORY ${PROJECT_BINARY_DIR})
 endif()
 
 ament_export_dependencies(rosidl_default_runtime)

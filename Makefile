@@ -44,7 +44,7 @@ parameters: .venv/installed  ## Rewrite docs/parameters.md from the settings
 	.venv/bin/python -m fixseg_ros.nodes.reference docs/parameters.md
 
 clean:
-	rm -rf .venv .venv-ros build install log
+	rm -rf .venv .venv-* build install log
 
 .venv/installed: setup.py setup.cfg
 	$(PYTHON) -c 'import ensurepip' 2>/dev/null || test/env/apt.sh python3-venv

@@ -13,6 +13,9 @@
     <transport_descriptor>
       <transport_id>network</transport_id>
       <type>UDPv4</type>
+      <!-- Linux grants no more than net.core.wmem_max and rmem_max. -->
+      <sendBufferSize>8388608</sendBufferSize>
+      <receiveBufferSize>8388608</receiveBufferSize>
     </transport_descriptor>
   </transport_descriptors>
   <participant profile_name="images" is_default_profile="true">

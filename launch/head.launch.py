@@ -31,6 +31,7 @@ SWITCHES = {
     "use_respawn": "Restart a node that dies.",
     "single_process": "Run the four nodes in one process, which saves memory and copying.",
     "detections": "Also publish the regions as vision_msgs detections.",
+    "gaze": "Also start gaze_node, which moves nothing until it is switched on.",
 }
 
 
@@ -64,7 +65,8 @@ def _actions(context):
     if not any(context.environment.get(variable) for variable in PROFILE_VARIABLES):
         variable = PROFILE_VARIABLES[context.environment.get("ROS_DISTRO") != "jazzy"]
         actions.append(SetEnvironmentVariable(variable, str(CONFIG / "fastdds.xml")))
-    for executable in (["head"] if on["single_process"] else STAGES) + ["detections_node"] * on["detections"]:
+    extras = [f"{name}_node" for name in ("detections", "gaze") if on[name]]
+    for executable in (["head"] if on["single_process"] else STAGES) + extras:
         actions.append(
             Node(
                 package="fixseg_ros",

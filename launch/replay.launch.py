@@ -60,6 +60,7 @@ def _play(context):
     """Start the player once the nodes are ready, or it would lose the bag's beginning."""
     given = context.launch_configurations
     command = ["ros2", "bag", "play", str(Path(given["bag"]).expanduser()), "--rate", given["rate"], "--delay", "1"]
+    command += ["--disable-keyboard-controls"]
     command += ["--loop"] * (given["loop"].lower() == "true") + ["--clock"] * (given["use_sim_time"].lower() == "true")
     player = ExecuteProcess(cmd=command, output="screen")
     waiter = Node(package="fixseg_ros", executable="wait_node", namespace=given["namespace"] or None)

@@ -16,7 +16,7 @@ FLOW_MAPS = {"vectors": "32FC2", "confidence": "32FC1", "residual": "32FC2", "mo
 
 def flow_message(make: Maker, flow: Flow | None, header: Message) -> Message:
     """A fixseg_ros/Flow, with empty maps for None."""
-    maps = {name: make.image(flow and getattr(flow, name), encoding, header) for name, encoding in FLOW_MAPS.items()}
+    maps = {name: make.image(getattr(flow, name, None), encoding, header) for name, encoding in FLOW_MAPS.items()}
     previous = time_message(make, flow.previous_stamp if flow else 0)
     return make("fixseg_ros/msg/Flow", header=header, previous_stamp=previous, **maps)
 

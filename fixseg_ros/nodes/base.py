@@ -95,24 +95,29 @@ class BaseNode(Node):
 
     def output(self, kind: Any, topic: str, depth: int = 5) -> Output:
         """A publisher. Its QoS can be overridden by parameters."""
-        publisher = self.create_publisher(
-            kind,
-            topic,
-            depth,
-            event_callbacks=PublisherEventCallbacks(use_default_callbacks=False),
-            qos_overriding_options=self._overrides(topic, "publisher"),
+        overrides = self._overrides(topic, "publisher")
+        # rclpy's handlers that log a QoS mismatch are polled with every message, so have them only where one can arise.
+        events = PublisherEventCallbacks(use_default_callbacks=bool(overrides.policy_kinds))
+        return Output(
+            self.create_publisher(kind, topic, depth, event_callbacks=events, qos_overriding_options=overrides)
         )
-        return Output(publisher)
 
-    def listen(self, kind: Any, topic: str, callback: Callable[[Message], None], qos: QoSProfile | int = 5) -> Any:
+    def listen(
+        self,
+        kind: Any,
+        topic: str,
+        callback: Callable[[Message], None],
+        qos: QoSProfile | int = 5,
+        *,
+        log_mismatch: bool = True,
+    ) -> Any:
         """A message_filters subscriber. Its QoS can be overridden by parameters."""
         subscriber = message_filters.Subscriber(
             self,
             kind,
             topic,
             qos_profile=qos,
-            # rclpy polls its default event handlers for every message, which costs more than the message does.
-            event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
+            event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=log_mismatch),
             qos_overriding_options=self._overrides(topic, "subscription"),
         )
         subscriber.registerCallback(callback)

@@ -63,7 +63,7 @@ class Subscription:
 
     def _subscribe(self) -> Any:
         qos = QoSProfile(depth=_DEPTH, reliability=self._asked[0], durability=self._asked[1])
-        return self._node.listen(self._kind, self.topic, self._callback, qos)
+        return self._node.listen(self._kind, self.topic, self._callback, qos, log_mismatch=False)  # `adapt` does
 
     def _mismatch(self, offer: str, policy: str) -> str:
         return (
@@ -127,10 +127,10 @@ class Cameras:
         """Whether something other than a head's own nodes publishes the topic."""
         return any(item.node_name not in NODE_SETTINGS for item in self._node.get_publishers_info_by_topic(topic))
 
-    def _add_info(self, index: int, info: Message) -> None:
-        self._infos[self.intake.sources[index].info_topic] = info
-        self.intake.add_info(index, info, time.monotonic())
+    def _add_info(self, index: int, message: Message) -> None:
+        self._infos[self.intake.sources[index].info_topic] = message
+        self.intake.add_info(index, message, time.monotonic())
 
-    def _add_image(self, index: int, image: Message) -> None:
-        self.intake.add_image(index, image, time.monotonic())
+    def _add_image(self, index: int, message: Message) -> None:
+        self.intake.add_image(index, message, time.monotonic())
         self._on_image()

@@ -30,7 +30,7 @@ class Parameters:
         check: Callable[[Checked], None],
         apply: Callable[[Checked], None],
     ) -> None:
-        self._check, self._apply = check, apply
+        self._node, self._check, self._apply = node, check, apply
         self._groups = {group: group() for group in groups}
         self._owners = {item.name: group for group in self._groups for item in fields(group)}
         given = {name: parameter.value for name, parameter in node.get_parameters_by_prefix("").items()}
@@ -63,6 +63,9 @@ class Parameters:
 
     def _normalise(self, parameters: list[Parameter]) -> list[Parameter]:
         """Give each value its setting's type, such as 2.0 for 2, before rclpy compares the types."""
+        for item in parameters:
+            if not self._node.has_parameter(item.name):
+                _report_unknown(self._node, item.name, self._owners)
         try:
             changed = self._changed({item.name: item.value for item in parameters})
         except InputError:

@@ -24,7 +24,7 @@ from fixseg_ros.nodes.links import FRAME
 from fixseg_ros.nodes.pacing import Pacer
 from fixseg_ros.nodes.stage import StageNode
 from fixseg_ros.setting import Checked
-from fixseg_ros.stereo_flow.depth import full_depth
+from fixseg_ros.stereo_flow.depth import full_confidence, full_depth
 from fixseg_ros.stereo_flow.rig import check_rig, checked_projection
 from fixseg_ros.stereo_flow.settings import StereoFlowSettings
 from fixseg_ros.stereo_flow.stage import StereoFlow, warm_up
@@ -48,6 +48,7 @@ class StereoFlowNode(StageNode):
         self._info = self.output(CameraInfo, "reference/camera_info")
         self._depth = self.output(Image, "depth")
         self._depth_picture = self.output(Image, "depth_picture")
+        self._confidence = self.output(Image, "depth_confidence")
         self._disparity = self.output(DisparityImage, "disparity")
         self._flow = self.output(Flow, "flow")
         self._send_frame = self.sender(FRAME)
@@ -128,6 +129,8 @@ class StereoFlowNode(StageNode):
         if frame.flow is not None and self._flow.wanted:
             maps = {name: resized(getattr(frame.flow, name), shape) for name in FLOW_MAPS}
             self._flow.publish(flow_message(make, replace(frame.flow, **maps), header))  # type: ignore[arg-type]
+        if frame.inverse_depth is not None:
+            self._confidence.offer(lambda: make.image(full_confidence(frame), "32FC1", header))
         if not (self._depth.wanted or self._depth_picture.wanted or self._disparity.wanted):
             return
         if (depth := full_depth(frame)) is None:

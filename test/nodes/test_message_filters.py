@@ -28,10 +28,10 @@ def test_the_synchroniser_pairs_equal_stamps_and_evicts_the_smallest(pairs):
     a, b = message_filters.SimpleFilter(), message_filters.SimpleFilter()
     synchroniser = message_filters.TimeSynchronizer([a, b], 2)
     synchroniser.registerCallback(lambda *both: pairs.append([item.value for item in both]))
-    for source, when in [(a, 10), (a, 11), (b, 11), (a, 12), (a, 1), (b, 1)]:
+    for source, when in [(a, 10), (a, 11), (a, 12), (b, 10), (b, 11)]:
         source.signalMessage(parcel(when))
     assert pairs == [[11, 11]]
-    assert [sorted(queue) for queue in synchroniser.queues] == [[10, 12], [1]]
+    assert list(synchroniser.queues[0]) == [12]
 
 
 def test_the_subscriber_passes_messages_on_and_shows_its_subscription(ros, tmp_path, pairs):

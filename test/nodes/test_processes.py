@@ -39,6 +39,8 @@ def test_a_bad_value_at_the_start_is_one_line(ros, tmp_path):
 
 def test_a_misspelt_key_gets_the_nearest_name(head):
     assert "sync_tolerence is ignored; the nearest name is sync_tolerance" in head.log(whole=True)
+    assert not head.set("saliency_node", max_fixation=3).successful
+    head.says("the nearest name is max_fixations")
 
 
 def test_an_integer_is_taken_for_a_float(head):

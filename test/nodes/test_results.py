@@ -37,7 +37,10 @@ def test_regions_are_in_the_cameras_frame_with_its_stamp(head):
 
 def test_pictures_markers_and_points_agree_with_the_regions(head):
     rig = Rig(head)
-    pictures = {name: head.watch(Image, name) for name in ("labels", "overlay", "boundaries", "depth_picture")}
+    pictures = {
+        name: head.watch(Image, name)
+        for name in ("labels", "overlay", "boundaries", "depth_picture", "depth_confidence")
+    }
     markers, clouds = head.watch(MarkerArray, "markers"), head.watch(PointCloud2, "points")
     flows, targets = head.watch(Flow, "flow"), head.watch(PointStamped, "look_at")
     fixations = head.watch(FixationArray, "fixations")

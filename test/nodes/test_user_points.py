@@ -7,6 +7,7 @@ import pytest
 from fake_cameras import BLUE, MS, RED, SHAPE, Rig, has_depth, make, raw_image, region_at
 from geometry_msgs.msg import Point, PointStamped, TransformStamped
 from graph import Graph
+from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import PointCloud2
 from tf2_ros import StaticTransformBroadcaster
 
@@ -69,6 +70,11 @@ def test_too_many_points_are_refused_and_waiting_ones_are_named(head):
     publisher.publish(pixels([RED]))
     head.says("waits for the next picture")
     assert [region.asked for region in rig.step().regions].count(True) == 1
+
+
+def test_a_best_effort_sender_of_points_is_named(head):
+    head.publisher(FixationArray, "fixate", qos_profile_sensor_data)
+    head.says("fixate", "incompatible QoS")
 
 
 def test_publish_point_in_the_cameras_frame_needs_no_tf(head):
