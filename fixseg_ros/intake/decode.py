@@ -119,10 +119,16 @@ def as_metres(samples: Array) -> Array:
 
 def decode_labels(message: Any) -> Array:
     """A label image as integers."""
-    labels = unpacked(bytes(message.data)) if hasattr(message, "format") else _samples(message)
-    if labels.ndim != 2 or labels.dtype.kind != "u":
-        raise InputError("labels must be one channel of integers: mono8 or mono16")
-    return labels
+    return as_labels(unpacked(bytes(message.data)) if hasattr(message, "format") else _samples(message))
+
+
+def as_labels(samples: Array) -> Array:
+    """One channel of unsigned numbers. Three equal channels, as Gazebo's label camera sends, are one."""
+    if samples.ndim == 3 and (samples[..., :3] == samples[..., :1]).all():
+        samples = np.ascontiguousarray(samples[..., 0])
+    if samples.ndim != 2 or samples.dtype.kind != "u":
+        raise InputError("labels must be a grey picture of numbers, not colours or a palette")
+    return samples
 
 
 def unpacked(data: bytes, flags: int = cv2.IMREAD_UNCHANGED) -> Array:

@@ -4,11 +4,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 import cv2
-import numpy as np
 
 from fixseg_ros.arrays import Array
 from fixseg_ros.errors import InputError
-from fixseg_ros.intake.decode import as_bgr8, as_metres, bits_used, unpacked
+from fixseg_ros.intake.decode import as_bgr8, as_labels, as_metres, bits_used, unpacked
 
 
 def read_picture(path: Path) -> Array:
@@ -23,7 +22,7 @@ def read_depth(path: Path) -> Array:
 
 def read_labels(path: Path) -> Array:
     """A grey picture of 8- or 16-bit numbers."""
-    return _read(path, _as_labels, cv2.IMREAD_UNCHANGED)
+    return _read(path, as_labels, cv2.IMREAD_UNCHANGED)
 
 
 def encoded(picture: Array, suffix: str = ".png") -> bytes:
@@ -44,11 +43,3 @@ def _as_picture(samples: Array) -> Array:
     if samples.dtype.kind != "u":
         raise InputError(f"a picture must have 8- or 16-bit samples, not {samples.dtype}")
     return as_bgr8(samples, bits_used(samples))
-
-
-def _as_labels(samples: Array) -> Array:
-    if samples.ndim == 3 and (samples[..., :3] == samples[..., :1]).all():
-        samples = np.ascontiguousarray(samples[..., 0])
-    if samples.ndim != 2 or samples.dtype.kind != "u":
-        raise InputError("labels must be a grey picture of numbers, not colours or a palette")
-    return samples

@@ -132,3 +132,9 @@ def test_every_form_of_depth_gives_metres():
 def test_a_colour_picture_is_not_depth():
     with pytest.raises(InputError, match="one channel"):
         decode_depth(raw(BGR))
+
+
+def test_labels_may_fill_three_channels_but_not_be_colours():
+    assert decode_labels(raw(np.full((1, 2, 3), 7, np.uint8), "rgb8")).tolist() == [[7, 7]]
+    with pytest.raises(InputError, match="not colours"):
+        decode_labels(raw(BGR))
