@@ -1,21 +1,48 @@
-"""The layout's constants that `training/fit_ownership.py` fits."""
+"""The layout's numbers, which `training/fit_ownership.py` fits and keeps in fitted.json."""
 
+import json
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
 
-from fixseg_ros.figure_ground.hierarchy import Merging
+import numpy as np
+
+from fixseg_ros.arrays import Array
+
+PATH = Path(__file__).with_name("fitted.json")
 
 
-@dataclass(frozen=True)
+class Judge(NamedTuple):
+    """A network of one hidden layer that gives the log odds that two regions are different things."""
+
+    weights: Array  # (features, hidden)
+    bias: Array
+    output: Array
+    offset: float  # set so that the default level of the hierarchy is at even odds
+
+
+@dataclass(frozen=True, eq=False)
 class Fitted:
     """ρ, α, φ and d are as in Maire (2010)."""
 
-    rho: float = 0.1
-    alpha: float = 1.0
-    phi: float = 0.1  # rad
-    reach: float = 3.0  # d, cells
-    sharpness: float = 1.0  # the power of an edge's strength in its ordering link
-    merging: Merging = Merging(0.1, 0.2, 0.0, 0.0, 0.1, 0.0, 0.0)
-    default_level: float = 0.25  # the separation that level 0.5 stands for
+    context_judge: Judge  # makes the rough regions that the ownership classifier looks at
+    judge: Judge  # makes the hierarchy, with the eigenvectors' help
+    context: Array  # the ownership classifier's weight for each context feature
+    side: float  # and for the boundary network's view
+    rho: float
+    alpha: float
+    phi: float  # rad
+    reach: float  # d, cells
+    sharpness: float  # the power of an edge's strength in its ordering link
+    tilt: float  # rad by which the bottom of a picture with no depth is in front of its top
 
 
-FITTED = Fitted()
+@cache
+def shipped() -> Fitted:
+    """The numbers that come with the package."""
+    values = json.loads(PATH.read_text(encoding="utf-8"))
+    for name in ("context_judge", "judge"):
+        weights, bias, output, offset = values[name]
+        values[name] = Judge(np.array(weights), np.array(bias), np.array(output), float(offset))
+    return Fitted(**{**values, "context": np.array(values["context"])})

@@ -15,7 +15,7 @@ FEWEST_POINTS = 4
 
 
 def region_points(frame: Frame, region: Region) -> Array:
-    """Float32 (n, 3) metres, one for each cell of the depth grid in the region, but for the background along its rim."""
+    """Float32 (n, 3) metres, one for each of the region's depth cells, but for the background along its rim."""
     if frame.projection is None:
         return np.zeros((0, 3), np.float32)
     return _points(*_surface(frame, region, np.inf), frame.projection).astype(np.float32)

@@ -4,7 +4,7 @@ The nodes are a few hundred watershed superpixels, not pixels. The steps are pub
 a benchmark can leave one out.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -13,18 +13,22 @@ from fixseg_ros.arrays import Array, resized
 from fixseg_ros.boundaries import Boundaries
 from fixseg_ros.figure_ground.edges import Edges, cracks
 from fixseg_ros.figure_ground.embedding import Embedding, Links, embed
-from fixseg_ros.figure_ground.fitted import FITTED, Fitted
-from fixseg_ros.figure_ground.hierarchy import Graph, Merging, Tree, merged
+from fixseg_ros.figure_ground.fitted import Fitted
+from fixseg_ros.figure_ground.graph import AREA, LENGTH, SPECTRAL, Graph, Y
+from fixseg_ros.figure_ground.hierarchy import BY_RULE, Tree, merged
 from fixseg_ros.figure_ground.links import attraction, ordering_links
 from fixseg_ros.figure_ground.ownership import ownership
 from fixseg_ros.figure_ground.results import Layout
 from fixseg_ros.figure_ground.superpixels import watershed
 from fixseg_ros.frame import Frame
+from fixseg_ros.stereo_flow.depth import full_inverse_depth
+from fixseg_ros.stereo_flow.planes import shrunk
 
 CELLS = 480 * 320  # of the grid that the layout is made on
 NODES = 450
 EIGENVECTORS = 16
-FIRST_MERGING = Merging(spectral=0, colour=0.3, embedding=0, floor=0.01, smaller=0.35, larger=0, border=0)
+WITHIN = 1
+DEPTH_SPAN = 1.0  # rad between the nearest and the farthest superpixel
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,73 +39,89 @@ class Superpixels:
     strength: Array  # float32, 0 to 1, on the same
     graph: Graph
     edges: Edges
-    attraction: Links
+    inverse_depth: Array | None  # each node's median; NaN if it has none
 
 
-def layout_of(frame: Frame, boundaries: Boundaries, level: float, fitted: Fitted = FITTED) -> Layout:
+def layout_of(frame: Frame, boundaries: Boundaries, level: float, fitted: Fitted) -> Layout:
     """All the steps. `level`, from 0 to 1, is where the hierarchy is cut."""
-    parts = superpixels_of(frame, boundaries, fitted)
-    embedding = embedded(parts, ownership(parts, frame, boundaries, fitted), fitted)
-    tree = merged(with_spectrum(parts.graph, embedding), fitted.merging)
-    return _drawn(frame, parts, embedding.order, tree, level, fitted.default_level)
+    parts = superpixels_of(frame, boundaries)
+    embedding = embedded(parts, ownership(parts.edges, parts.graph, frame, boundaries, fitted), fitted)
+    return _drawn(frame, parts, embedding.order, merged(with_spectrum(parts.graph, embedding), fitted.judge), level)
 
 
-def superpixels_of(frame: Frame, boundaries: Boundaries, fitted: Fitted = FITTED) -> Superpixels:
+def superpixels_of(frame: Frame, boundaries: Boundaries) -> Superpixels:
     """The watershed of the boundary map, merged down to `NODES` along its weakest arcs."""
     rows, columns = frame.image.shape[:2]
     shape = tuple(int(np.clip(round(side * np.sqrt(CELLS / (rows * columns))), 16, 2048)) for side in (rows, columns))
-    colour = cv2.resize(frame.image, shape[::-1], interpolation=cv2.INTER_LINEAR)
+    lab = cv2.cvtColor(shrunk(frame.image, shape), cv2.COLOR_BGR2Lab)
     strength = cv2.resize(boundaries.strength * np.float32(1 / 255), shape[::-1], interpolation=cv2.INTER_CUBIC)
     strength = np.clip(strength, 0, 1)
-    lab = cv2.cvtColor(colour, cv2.COLOR_BGR2Lab)
-    basins, count = watershed(cv2.GaussianBlur(strength, (0, 0), 1.0))
-    flat = basins.ravel()
-    sums = [np.bincount(flat, minlength=count), *(np.bincount(flat, c.ravel(), count) / 255 for c in cv2.split(lab))]
-    one, other = cracks(basins)
-    along = np.maximum(strength.ravel()[one], strength.ravel()[other])
-    arcs = np.stack([np.ones(len(one)), along, np.zeros(len(one))], axis=1)
-    graph = _grouped(Graph(np.stack([flat[one], flat[other]], axis=1), arcs, np.stack(sums, axis=1)), np.arange(count))
-    groups = merged(graph, FIRST_MERGING).cut(max(count - NODES, 0))
-    labels, graph = groups[basins], _grouped(graph, groups)
-    return Superpixels(labels, strength, graph, Edges.of(labels, 3), attraction(labels, strength, fitted.rho))
+    basins, count = watershed(cv2.GaussianBlur(strength, (0, 0), 0.8))
+    graph = Graph.of(basins, strength, lab)
+    groups = merged(graph, BY_RULE).cut(max(count - NODES, 0))
+    labels = groups[basins]
+    graph = graph.grouped(groups).described(labels, strength, lab)
+    return Superpixels(labels, strength, graph, Edges.of(labels, 3), _medians(labels, frame.inverse_depth))
 
 
-def embedded(parts: Superpixels, owner: Array, fitted: Fitted = FITTED, count: int = EIGENVECTORS) -> Embedding:
-    """Solve the eigenproblem, given for each edge point how surely, from −1 to 1, its first side is the figure."""
-    ordering = ordering_links(parts.edges, owner, parts.strength, fitted)
-    return embed(len(parts.graph.nodes), Links.joined(parts.attraction, ordering), count)
+def embedded(parts: Superpixels, owner: Array, fitted: Fitted, count: int = EIGENVECTORS) -> Embedding:
+    """Solve the eigenproblem, given for each edge point how surely, from −1 to 1, its first side is the figure.
+
+    Attraction is not quite level: it follows the depth, or with no depth it puts what is lower a little in front.
+    """
+    nodes = parts.graph.nodes
+    depths = parts.inverse_depth
+    prior = fitted.tilt * nodes[:, Y] / nodes[:, AREA] if depths is None else _depth_angles(depths, depths)
+    level = attraction(parts.labels, parts.strength, fitted.rho)
+    sloped = level._replace(angle=np.nan_to_num(prior[level.first] - prior[level.second]))
+    ordering = ordering_links(parts.edges, owner, parts.strength, prior, fitted)
+    return embed(len(nodes), Links.joined(sloped, ordering), count)
 
 
 def with_spectrum(graph: Graph, embedding: Embedding) -> Graph:
-    """The graph with the spectral boundary on its arcs: the eigenvectors' steps across them, weighted by λ^(−1/4)."""
+    """The graph with the eigenvectors on its nodes, and on its arcs the spectral boundary: their steps across it."""
     weights = (np.sqrt(embedding.values[1:]) + 1e-4) ** -0.5
     vectors = embedding.vectors[:, 1:] * weights / max(np.linalg.norm(weights), 1e-9)
+    arcs = graph.arcs.copy()
     steps = np.linalg.norm(vectors[graph.ends[:, 0]] - vectors[graph.ends[:, 1]], axis=1)
-    arcs = np.column_stack([graph.arcs[:, :2], np.tanh(steps) * graph.arcs[:, 0]])
-    return Graph(
-        graph.ends, arcs, np.hstack([graph.nodes, np.hstack([vectors.real, vectors.imag]) * graph.nodes[:, :1]])
-    )
+    arcs[:, SPECTRAL] = np.tanh(steps) * arcs[:, LENGTH]
+    entries = np.hstack([vectors.real, vectors.imag]) * graph.nodes[:, [AREA]]
+    return replace(graph, arcs=arcs, nodes=np.hstack([graph.nodes, entries]))
 
 
-def _grouped(graph: Graph, groups: Array) -> Graph:
-    """The graph with its nodes pooled by group, and one arc for each pair of groups."""
-    count = int(groups.max()) + 1
-    a, b = groups[graph.ends].astype(np.int64).T
-    between = a != b
-    keys, index = np.unique((np.minimum(a, b) * count + np.maximum(a, b))[between], return_inverse=True)
-    arcs = np.stack([np.bincount(index, column[between], len(keys)) for column in graph.arcs.T], axis=1)
-    nodes = np.stack([np.bincount(groups, column, count) for column in graph.nodes.T], axis=1)
-    return Graph(np.stack(np.divmod(keys, count), axis=1), arcs.astype(float), nodes)
+def _medians(labels: Array, inverse_depth: Array | None) -> Array | None:
+    if inverse_depth is None:
+        return None
+    inverse, owners = resized(inverse_depth, labels.shape, nearest=True)[::2, ::2], labels[::2, ::2]
+    values, owners = inverse[inverse > 0], owners[inverse > 0]
+    if not len(values):
+        return None
+    counts = np.bincount(owners, minlength=int(labels.max()) + 1)
+    middles = np.minimum(np.cumsum(counts) - (counts + 1) // 2, len(values) - 1)
+    medians = values[np.lexsort((values, owners))[middles]]
+    return np.where(counts > 0, medians, np.nan)
 
 
-def _drawn(frame: Frame, parts: Superpixels, angles: Array, tree: Tree, level: float, default_level: float) -> Layout:
+def _depth_angles(inverse_depth: Array, of_nodes: Array) -> Array:
+    """Inverse depths as angles, by their rank among the nodes', so that one very near thing does not flatten the rest."""
+    known = np.unique(of_nodes[of_nodes > 0])
+    ranks = np.linspace(0, DEPTH_SPAN, len(known))
+    return np.interp(inverse_depth, [0, *known, 2 * known[-1]], [-0.1, *ranks, ranks[-1] + 0.1])
+
+
+def _drawn(frame: Frame, parts: Superpixels, angles: Array, tree: Tree, level: float) -> Layout:
     """The maps at the picture's size."""
     nodes = resized(parts.labels, frame.image.shape, nearest=True)
-    levels = (tree.levels / (tree.levels + default_level)).astype(np.float32)
+    levels = (0.5 + 0.5 * np.tanh(tree.levels / 2)).astype(np.float32)
     regions = tree.cut(int(np.searchsorted(levels, np.float32(level), side="right")))
     present = np.bincount(regions[nodes].ravel()) > 0 if nodes.size < parts.labels.size else np.ones(len(regions), bool)
     regions = (np.cumsum(present, dtype=np.int32) - 1).take(regions, mode="clip")
-    order = ((angles - angles.min()) / max(np.ptp(angles), 1e-6)).astype(np.float32)
+    order = angles[nodes]
+    if parts.inverse_depth is not None:  # within a superpixel, too, the order follows the depth
+        pixels, medians = full_inverse_depth(frame), parts.inverse_depth
+        assert pixels is not None
+        order += WITHIN * np.nan_to_num(_depth_angles(pixels, medians) - _depth_angles(medians, medians)[nodes])
+    order = ((order - order.min()) / max(np.ptp(order), 1e-6)).astype(np.float32)
 
     one, other = cracks(nodes)
     a, b = nodes.ravel()[one], nodes.ravel()[other]
@@ -111,8 +131,8 @@ def _drawn(frame: Frame, parts: Superpixels, angles: Array, tree: Tree, level: f
     apart = regions[a] != regions[b]
     one, other, a, b = one[apart], other[apart], a[apart], b[apart]
     lead = np.zeros((regions.max() + 1,) * 2)
-    np.add.at(lead, (regions[a], regions[b]), order[a] - order[b])
+    np.add.at(lead, (regions[a], regions[b]), angles[a] - angles[b])
     sign = np.sign(lead - lead.T)[regions[a], regions[b]]
     owner[one], owner[other] = sign, -sign
-    monocular = frame.inverse_depth is None or not (frame.inverse_depth > 0).any()
-    return Layout(regions[nodes], order[nodes], hierarchy.reshape(nodes.shape), owner.reshape(nodes.shape), monocular)
+    monocular = parts.inverse_depth is None
+    return Layout(regions[nodes], order, hierarchy.reshape(nodes.shape), owner.reshape(nodes.shape), monocular)

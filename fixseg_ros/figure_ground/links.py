@@ -20,12 +20,16 @@ def attraction(labels: Array, strength: Array, rho: float) -> Links:
     return Links(first, second, total[first, second], np.zeros(len(first)))
 
 
-def ordering_links(edges: Edges, owner: Array, strength: Array, fitted: Fitted) -> Links:
-    """Links between the points `fitted.reach` to either side of each edge point, as sure as its owner and strength."""
+def ordering_links(edges: Edges, owner: Array, strength: Array, prior: Array, fitted: Fitted) -> Links:
+    """Links between the points `fitted.reach` to either side of each edge point, as sure as its owner and strength.
+
+    Each asks for its figure to be φ in front, or as far as the nodes' `prior` angles have it if that is more.
+    """
     first, second = edges.read(edges.labels, fitted.reach, -fitted.reach)
     confidence = fitted.alpha * np.abs(owner) * edges.read(strength, -0.5, 0.5).max(axis=0) ** fitted.sharpness
-    across = first != second
-    return Links(first[across], second[across], confidence[across], fitted.phi * np.sign(owner[across]))
+    sign = np.sign(owner)
+    angle = sign * np.fmax(sign * (prior[first] - prior[second]), fitted.phi)
+    return Links(*(values[first != second] for values in (first, second, confidence, angle)))
 
 
 @kernel

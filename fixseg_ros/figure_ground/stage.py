@@ -3,6 +3,7 @@
 import numpy as np
 
 from fixseg_ros.boundaries import Boundaries
+from fixseg_ros.figure_ground.fitted import shipped
 from fixseg_ros.figure_ground.geometry import region_points
 from fixseg_ros.figure_ground.ordering import order_regions
 from fixseg_ros.figure_ground.results import Layout
@@ -19,7 +20,7 @@ def dense_layout(frame: Frame, boundaries: Boundaries, settings: FigureGroundSet
     # Imported here, so that a node that nobody asks for the layout loads neither Numba nor SciPy.
     from fixseg_ros.figure_ground.layout import layout_of
 
-    return layout_of(frame, boundaries, settings.level)
+    return layout_of(frame, boundaries, settings.level, shipped())
 
 
 def warm_up(settings: FigureGroundSettings = DEFAULTS) -> None:
