@@ -102,7 +102,7 @@ def _grey(image: Array) -> Array:
 
 def _coloured(values: Array) -> Array:
     known = np.isfinite(values)
-    low, high = np.percentile(values[known], (1, 99)) if known.any() else (0, 1)
+    low, high = np.percentile(values[known][:: 1 + values.size // 20_000], (1, 99)) if known.any() else (0, 1)
     levels = np.clip((np.where(known, values, low) - low) / (high - low or 1), 0, 1)
     picture = cv2.applyColorMap((20 + 220 * levels).astype(np.uint8), cv2.COLORMAP_TURBO)
     picture[~known] = 0

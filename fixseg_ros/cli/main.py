@@ -28,7 +28,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except KeyboardInterrupt:
         complain("interrupted")
-        return INTERRUPTED
+        os._exit(INTERRUPTED)  # nothing is being written, and threads may still be inside OpenCV or Numba
     else:
         if any(outcome.interrupted for outcome in outcomes):
             return INTERRUPTED

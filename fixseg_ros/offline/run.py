@@ -21,19 +21,19 @@ from fixseg_ros.offline.truth import TruthReader
 from fixseg_ros.offline.writer import BagWriter
 
 Measured = tuple[Capture, Frame, float, list[str]]  # with the stage's CPU seconds and its warnings
+Interpreted = tuple[Capture, Result, list[str]]
 
 _ENDING = 512 * 1024  # bytes kept free for the bag's last chunk and its index, besides the report's
 
 
 def run_bag(job: Job, watcher: Watcher = unwatched) -> Outcome:
-    """Process the bag. Reading, stereo and the later stages overlap in three threads, which changes no result."""
+    """Process the bag. Reading, stereo, the later stages and writing overlap in threads, which changes no result."""
     check_folder(job.out, job.overwrite, [job.source])
     with Bag(job.source) as bag:
         replay, head = Replay(bag, job.intake), Head(job.settings)
         settings_text = parameters_text(job.settings, replay.settings)
         summary = RunSummary(replay, TruthReader(bag, replay.settings.sync_tolerance), settings_text)
-        with closing(ahead(_measured(head, replay))) as frames:
-            results = _interpreted(head, frames, job, summary)
+        with closing(ahead(_interpreted(head, replay, job))) as results:
             if (first := next(results, None)) is None:  # before anything is written, so that bad input leaves nothing
                 raise replay.nothing_came()
             with result_folder(job.out, job.overwrite, [job.source]) as folder:
@@ -43,7 +43,7 @@ def run_bag(job: Job, watcher: Watcher = unwatched) -> Outcome:
                     interrupted = not _write(job, folder, chain([first], results), summary, watcher)
                 except OSError as error:
                     failure = f"cannot write to {job.out}: {error.strerror or error}"
-                frames.close()
+                results.close()
                 ending = "interrupted" if interrupted else failure
                 try:
                     folder.save("summary.json", json_line(summary.record(ending), indent=1))
@@ -72,21 +72,19 @@ def _measured(head: Head, replay: Replay) -> Iterator[Measured]:
             yield capture, frame, time.thread_time() - start, list(head.stereo_flow.warnings)
 
 
-def _interpreted(
-    head: Head, frames: Iterable[Measured], job: Job, summary: RunSummary
-) -> Iterator[tuple[Capture, Result]]:
-    for number, (capture, frame, seconds, warnings) in enumerate(frames):
-        if capture.restarted:
-            head.saliency.reset()
-            head.segmentation.reset()
-        result = head.interpret(frame, () if number else job.at)
-        result.seconds["stereo_flow"] = seconds
-        summary.warn(warnings)
-        yield capture, result
+def _interpreted(head: Head, replay: Replay, job: Job) -> Iterator[Interpreted]:
+    with closing(ahead(_measured(head, replay))) as frames:
+        for number, (capture, frame, seconds, warnings) in enumerate(frames):
+            if capture.restarted:
+                head.saliency.reset()
+                head.segmentation.reset()
+            result = head.interpret(frame, () if number else job.at)
+            result.seconds["stereo_flow"] = seconds
+            yield capture, result, warnings
 
 
 def _write(
-    job: Job, folder: ResultFolder, results: Iterable[tuple[Capture, Result]], summary: RunSummary, watcher: Watcher
+    job: Job, folder: ResultFolder, results: Iterable[Interpreted], summary: RunSummary, watcher: Watcher
 ) -> bool:
     """Write each result as it comes. False if the watcher stopped that."""
     logged = offset = 0
@@ -94,7 +92,7 @@ def _write(
         (folder.path / "regions.jsonl").open("xb", buffering=0) as lines,
         BagWriter(folder.path / "results", {"format_version": str(FORMAT_VERSION)}) as bag,
     ):
-        for capture, result in results:
+        for capture, result, warnings in results:
             if (free := shutil.disk_usage(folder.path).free) < _ENDING + summary.size:
                 raise OSError(f"the disk is full ({free // 1024} kB left)")
             if capture.stamp + offset <= logged and summary.frames:  # log time runs on where the stamps go back
@@ -104,7 +102,7 @@ def _write(
                 bag.write(f"/{topic}", message, logged)
             record = frame_record(result.ordering, capture.image.shape, capture.stamp, capture.frame_id)
             write_all(lines, json_line({"frame": summary.frames, **record}).encode())
-            summary.add(capture, result)
+            summary.add(capture, result, warnings)
             if not watcher(summary.frames, summary.replay.expected):
                 return False
     return True

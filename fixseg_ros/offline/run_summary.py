@@ -20,7 +20,6 @@ from fixseg_ros.offline.scoring import FOUND, StreamScore
 from fixseg_ros.offline.streams import Spread, Worst
 from fixseg_ros.offline.truth import TruthReader
 from fixseg_ros.region import Status
-from fixseg_ros.stereo_flow.depth import full_depth
 
 _STAGES = ("stereo_flow", "saliency", "segmentation", "figure_ground")
 
@@ -33,24 +32,25 @@ class RunSummary:
         self.frames = self._regions = 0
         self._truth, self._settings_text = truth, settings_text
         self._warnings: dict[str, str] = {}
-        self._figures: Spread[Figure] = Spread(16)
+        self._figures: Spread[Figure] = Spread(12)
         self._worst: Worst[Figure] = Worst(2)
         self._seconds: Spread[list[float]] = Spread(2048)
         self._first_stamp = 0
         self._first_done = self._last_done = 0.0
 
-    def warn(self, texts: Iterable[str]) -> None:
+    def _warn(self, texts: Iterable[str]) -> None:
         """Keep the first of the warnings that differ only in their figures."""
         for text in texts:
             self._warnings.setdefault(re.sub(r"[-\d.]+", "", text), text)
 
-    def add(self, capture: Capture, result: Result) -> None:
-        """Take note of a frame that has been written."""
+    def add(self, capture: Capture, result: Result, warnings: Iterable[str]) -> None:
+        """Take note of a frame that has been written, and of what the stages said about it."""
+        self._warn(warnings)
         regions, self._last_done = result.ordering.regions, time.perf_counter()
         if not self.frames:
             self._first_stamp, self._first_done = capture.stamp, self._last_done
         good = sum(region.status == Status.OK for region in regions)
-        self.warn(f"the fixation {r.fixation} gave {r.status.name}" for r in regions if r.status != Status.OK)
+        self._warn(f"the fixation {r.fixation} gave {r.status.name}" for r in regions if r.status != Status.OK)
         caption = f"Frame {self.frames}, {(capture.stamp - self._first_stamp) / 1e9:.2f} s: {counted(good, 'region')}"
         if capture.restarted:
             self.score.restart()
@@ -58,7 +58,7 @@ class RunSummary:
             truth = self._truth.of(capture)
         except InputError as error:
             truth = None
-            self.warn([str(error)])
+            self._warn([str(error)])
         if truth and (scores := self.score.add(regions, truth.labels, truth.depth).f):
             mean = float(np.mean(list(scores.values())))
             caption += f", F per object {mean:.3f}"
@@ -152,6 +152,6 @@ class RunSummary:
 
 
 def _figure(caption: str, result: Result) -> Figure:
-    depth = full_depth(result.frame)
-    beside = [] if depth is None else [drawing.depth_picture(depth)]
+    inverse = result.frame.inverse_depth
+    beside = [] if inverse is None else [drawing.depth_picture(1 / inverse)]
     return Figure.of(caption, drawing.overlay(result.frame.image, result.ordering.regions), *beside)

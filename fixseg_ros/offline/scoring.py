@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from fixseg_ros.arrays import Array, Point
 from fixseg_ros.region import Region
@@ -80,6 +79,8 @@ def match_regions(
     regions: Sequence[Region], labels: Array, objects: Sequence[int], unscored: Sequence[int] = ()
 ) -> Matching:
     """Match regions to the true `objects`. Pixels whose label is in `unscored` count neither way."""
+    from scipy.optimize import linear_sum_assignment  # slow to import, and most bags have no truth
+
     sizes = np.bincount(labels.ravel(), minlength=max([*objects, *unscored, 0]) + 1)
     counts = np.zeros((len(regions), len(sizes)), int)
     for row, region in zip(counts, regions, strict=True):

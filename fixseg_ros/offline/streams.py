@@ -38,6 +38,9 @@ def ahead(items: Iterable[T], count: int = 2) -> Generator[T, None, None]:
             if item is _END:
                 return
             yield item
+    except KeyboardInterrupt:  # the thread may be compiling kernels for a minute, so it is left behind
+        item = _END
+        raise
     finally:
         closed.set()
         while item is not _END:
