@@ -14,8 +14,15 @@ rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces} DEPENDENCIES ${message_
 
 # Not ament_python_install_package(): the message generator has already called it under this name.
 ament_get_python_install_dir(python_dir)
-install(DIRECTORY fixseg_ros/ DESTINATION ${python_dir}/fixseg_ros
-  PATTERN "__pycache__" EXCLUDE PATTERN "*.pyc" EXCLUDE PATTERN "*.nb?" EXCLUDE PATTERN "definitions" EXCLUDE)
+file(GLOB modules CONFIGURE_DEPENDS fixseg_ros/*.py)
+install(FILES ${modules} DESTINATION ${python_dir}/fixseg_ros)
+file(GLOB folders CONFIGURE_DEPENDS fixseg_ros/[a-z]*)
+list(FILTER folders EXCLUDE REGEX "([.]py|/messages)$")
+install(DIRECTORY ${folders} DESTINATION ${python_dir}/fixseg_ros
+  PATTERN "__pycache__" EXCLUDE PATTERN "*.pyc" EXCLUDE PATTERN "*.nbi" EXCLUDE PATTERN "*.nbc" EXCLUDE)
+# By itself, because its link to msg/ would be installed as a link.
+file(GLOB converters CONFIGURE_DEPENDS fixseg_ros/messages/*.py)
+install(FILES ${converters} DESTINATION ${python_dir}/fixseg_ros/messages)
 install(DIRECTORY msg/ DESTINATION ${python_dir}/fixseg_ros/messages/definitions)
 
 # An executable for each fixseg_ros/nodes/<name>_node.py, and one that runs the four stages in one process.
