@@ -47,9 +47,9 @@ class Explorer:
             self._arrived = now
         if self._arrived is None or now < self._arrived + settings.dwell:
             return aim
-        for angles in (glance.angles, aim.angles):  # a place that cannot be reached is not tried again at once
-            self._seen[glance.field.sees(neck.rotation(angles), self._cells, _WELL_SEEN)] = now
-            self._looked.append((now, neck.axis(angles)))
+        self._seen[glance.field.sees(neck.rotation(glance.angles), self._cells, _WELL_SEEN)] = now
+        # The goal too, so that one that could not be reached is not tried again at once.
+        self._looked += [(now, neck.axis(angles)) for angles in (glance.angles, aim.angles)]
         aim = self._aim = self._choose(glance, neck, settings.return_time)
         travel = float(np.linalg.norm(aim.angles - glance.angles)) / settings.max_speed
         self._due, self._arrived = now + travel + settings.max_speed / settings.max_acceleration + _GIVE_UP, None

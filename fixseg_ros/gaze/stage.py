@@ -54,6 +54,14 @@ class Gaze:
         self.trouble = ""  # why the last picture gave nothing, with the remedy
         self._reset()
 
+    def _reset(self) -> None:
+        self.explorer, self.follower = Explorer(), Follower()
+        self._joints: deque[tuple[int, Array]] = deque()
+        self._picture: Picture | None = None
+        self._salient: tuple[int, Array] | None = None
+        self._sent: tuple[int, Trajectory] | None = None
+        self._answered = -1
+
     @property
     def settings(self) -> GazeSettings:
         """The settings in force."""
@@ -64,6 +72,8 @@ class Gaze:
         old, command = self._settings, self._brake()
         self._settings, self.trouble = settings, ""
         self.explorer.interrupt()
+        if settings.enabled and not old.enabled:  # the goals that it pointed at meanwhile were never looked at
+            self.explorer = Explorer()
         frame = "pan_joint", "tilt_joint", "pan_positive", "tilt_positive", "tilt_level"
         if any(getattr(old, name) != getattr(settings, name) for name in frame):
             self._reset()
@@ -95,14 +105,6 @@ class Gaze:
         self._picture = None
         glance = self._glance(picture, (now - picture.stamp) / 1e9)
         return None if glance is None else self._decide(picture, glance)
-
-    def _reset(self) -> None:
-        self.explorer, self.follower = Explorer(), Follower()
-        self._joints: deque[tuple[int, Array]] = deque()
-        self._picture: Picture | None = None
-        self._salient: tuple[int, Array] | None = None
-        self._sent: tuple[int, Trajectory] | None = None
-        self._answered = -1
 
     def _glance(self, picture: Picture, age: float) -> Glance | None:
         angles, limit, self.trouble = self._angles_at(picture.stamp), self._settings.stale_after, ""

@@ -40,7 +40,8 @@ def plan(
     """
     neck, speed, change = Neck(settings), settings.max_speed, settings.max_acceleration * STEP
     low, high = np.minimum(neck.low, position), np.maximum(neck.high, position)
-    positions, velocities = [], []
+    positions: list[Array] = []
+    velocities: list[Array] = []
     while True:
         elapsed, wanted = STEP * len(positions), np.zeros(2)
         if elapsed < seconds:

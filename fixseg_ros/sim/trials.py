@@ -64,7 +64,8 @@ def explore(simulation: Simulation, world: World, settings: Settings, watch: Wat
     labels = set(range(1, len(world.objects) + 1))
     hidden: set[int] = set()
     found: dict[int, int] = {}  # the saccade during which each was
-    saccades, last = 0, []  # `last` is each object's F in the frame that the gaze has just answered
+    last: list[float] = []  # each object's F in the frame that the gaze has just answered
+    saccades = 0
     for shot, result in _watched(closed_loop(simulation, Head(settings), gaze), _MOST_FRAMES, watch):
         if gaze.explorer.saccades > saccades:
             for f in last:

@@ -61,7 +61,7 @@ class TestTheRunningWorld:
     def test_the_head_obeys_and_objects_are_where_the_world_says(self, simulation):
         shot, settings, rest = simulation.advance(), GazeSettings(), np.zeros(2)
         assert shot.angles == pytest.approx((0, WORLDS["moving"].tilt), abs=0.002)
-        trajectory = plan(np.array(shot.angles), rest, np.array([0.3, 0.5]), rest, 0.4, settings)
+        trajectory = plan(np.array(shot.angles), rest, np.array([0.6, 0.5]), rest, 0.7, settings)
         simulation.command(trajectory)
         for due in trajectory.positions[4::5]:
             shot = simulation.advance()

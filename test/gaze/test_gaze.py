@@ -35,6 +35,12 @@ def test_exploring_finds_what_starts_out_of_view_within_limits():
     assert 0.75 < toy.speeds().max() <= 0.8 + 1e-9
 
 
+def test_time_spent_switched_off_does_not_change_where_it_then_explores():
+    toy = head(enabled=False).run(12)
+    toy.gaze.change(GazeSettings(enabled=True))
+    assert toy.run(2.5).angles == pytest.approx(head().run(2.5).angles, abs=0.1)
+
+
 def test_exploring_looks_everywhere_even_when_it_has_seen_nothing():
     corners = {
         n: towards(left, down) for n, (left, down) in enumerate([(1.4, -0.4), (-1.4, -0.4), (1.3, 0.9), (-1.3, 0.9)], 1)
@@ -88,6 +94,19 @@ def test_following_coasts_through_an_occlusion_and_then_waits():
     toy.run(3)
     assert toy.speeds()[-20:].max() == 0
     assert "object 7 is not in sight" in toy.gaze.trouble
+
+
+@pytest.mark.parametrize(
+    ("appears", "distance", "followed"), [(11.9, 1.0, 9), (11.9, 0.7, 7), (10, 1.0, 7)], ids=["heir", "nearer", "old"]
+)
+def test_only_a_new_id_in_the_lost_objects_place_takes_over(appears, distance, followed):
+    def passing(time):
+        points = {7: towards(0.1 * (time - 11), 0.3)} if time < 12 else {}
+        return points | ({9: towards(0.1 * (time - 11) + 0.06, 0.3, distance)} if time > appears else {})
+
+    toy = head(passing, mode="follow", follow_id=7).run(5)
+    assert toy.gaze.follower.id == followed
+    assert (toy.off_axis(9) < 1) == (followed == 9)
 
 
 def test_id_zero_follows_the_newest_asked_object():
