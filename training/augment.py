@@ -112,6 +112,10 @@ def _targets(labels: Array, count: int, complete: bool, rng: Generator) -> list[
     areas, lengths = (np.bincount(chosen, minlength=256) for chosen in (cells.ravel(), cells[outlines(cells)]))
     odds = (areas >= 20) * lengths**0.9 * np.where(np.arange(256) < FIRST_SURFACE, 1, 0.15)
     odds[[0, UNSCORED]] *= [0.04 * complete, 0]
+    for label in np.flatnonzero(odds[1:FIRST_SURFACE]) + 1:
+        pieces = cv2.connectedComponents(cv2.compare(cells[::2, ::2], int(label), cv2.CMP_EQ))[1]
+        sizes = np.bincount(pieces[pieces > 0], minlength=1)
+        odds[label] *= 3 if sizes.max() < 0.8 * sizes.sum() else 1
     if not odds.any():
         return []
     targets = []

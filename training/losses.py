@@ -48,7 +48,7 @@ def losses(networks: nn.ModuleDict, samples: list[Sample]) -> dict[str, Tensor]:
     polar = [looks.polar_look(sample.cues, target.point) for _, sample, target in fresh]
     inputs = _inputs(table, fresh, polar)
     logits = networks["polar"](inputs)[:, 0]
-    terms["polar"], _ = _region_loss(logits, fresh, polar, torch.from_numpy(looks.RADIUS) ** 2)
+    terms["polar"], _ = _region_loss(logits, fresh, polar, torch.from_numpy(looks.RADIUS) ** 2, 0.25)
 
     answers = zip(fresh, polar, logits.detach().numpy(), inputs[:, EDGES].mean(1).detach().numpy(), strict=True)
     guesses = [first_guess(look, job[2].point, shape, *maps) for job, look, *maps in answers]
@@ -57,7 +57,7 @@ def losses(networks: nn.ModuleDict, samples: list[Sample]) -> dict[str, Tensor]:
     close = [looks.close_look(s.cues, t.point, guess) for (_, s, t), guess in zip(jobs, guesses, strict=True)]
     answer = networks["close"](_inputs(table, jobs, close), _batch([look.fine for look in close]))
     terms["close"], overlap = _region_loss(
-        functional.pixel_shuffle(answer[:, QUARTERS], 2)[:, 0], jobs, close, torch.ones(1)
+        functional.pixel_shuffle(answer[:, QUARTERS], 2)[:, 0], jobs, close, torch.ones(1), 0
     )
     # The close look can only be as right as the share of the object that its window holds.
     held = torch.tensor([_share_held(target.truth, look) for (_, _, target), look in zip(jobs, close, strict=True)])
@@ -115,11 +115,13 @@ def _inputs(table: Tensor, jobs: list[Job], views: list[looks.Look]) -> Tensor:
             *looks.relative(features.T, torch.from_numpy(look.reference)),
             torch.from_numpy(look.measured).flatten(1),
         ]
-        inputs.append(torch.cat([block.T for block in blocks], 1).view(*look.measured.shape[1:], 32))
+        inputs.append(torch.cat([block.T for block in blocks], 1).view(*look.measured.shape[1:], -1))
     return torch.stack(inputs).permute(0, 3, 1, 2)
 
 
-def _region_loss(logits: Tensor, jobs: list[Job], views: list[looks.Look], area: Tensor) -> tuple[Tensor, Tensor]:
+def _region_loss(
+    logits: Tensor, jobs: list[Job], views: list[looks.Look], area: Tensor, by_area: float
+) -> tuple[Tensor, Tensor]:
     """Cross-entropy plus the soft overlap by area, and each answer's true overlap."""
 
     def at(picture: Array, look: looks.Look) -> Array:
@@ -133,7 +135,10 @@ def _region_loss(logits: Tensor, jobs: list[Job], views: list[looks.Look], area:
         both = (torch.minimum(found, truth) * area).sum((1, 2))
         return (both + 1) / (((found + truth) * area).sum((1, 2)) - both + 1)
 
-    loss = 1.5 * cross_entropy(logits, truth, scored) + 1 - overlap(logits.sigmoid()).mean()
+    # Far cells are few but large. Counting them by area keeps a missed piece from costing next to nothing.
+    share = (area / ((truth * area).sum((1, 2), keepdim=True) + 1)).clamp(max=0.01)
+    weight = scored * 1.5 / scored[0].numel() + by_area * share * (0.4 + 0.6 * truth)
+    loss = cross_entropy(logits, truth, weight, reduction="sum") / len(jobs) + 1 - overlap(logits.sigmoid()).mean()
     return loss, overlap(logits.detach().sigmoid().round())
 
 

@@ -11,6 +11,8 @@ from torch import Tensor, nn
 from torch.nn.functional import interpolate, relu
 from torch.nn.utils import fuse_conv_bn_eval
 
+from fixseg_ros.segmentation.looks import MEASURED
+
 
 class Conv(nn.Sequential):
     """A convolution with batch normalisation, which `fold` merges into it."""
@@ -60,8 +62,8 @@ class UNet(nn.Module):
 def new_networks() -> nn.ModuleDict:
     networks = {
         "boundary": UNet(4, 8, (16, 32, 48, 80), 16),
-        "polar": UNet(32, 0, (16, 32, 64, 80), 1),
-        "close": UNet(32, 8, (16, 32, 64, 80), 6),
+        "polar": UNet(16 + MEASURED, 0, (16, 32, 64, 80), 1),
+        "close": UNet(16 + MEASURED, 8, (16, 32, 64, 80), 6),
     }
     return nn.ModuleDict(networks).to(memory_format=torch.channels_last)
 

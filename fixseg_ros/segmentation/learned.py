@@ -43,4 +43,6 @@ class LearnedMethod:
 
     def _inputs(self, look: looks.Look) -> Array:
         blocks = looks.relative(look.taps.read(self._evidence.features), look.reference)
-        return np.concatenate([*blocks, look.measured.reshape(16, -1)]).reshape(32, *look.measured.shape[1:])
+        return np.concatenate([*blocks, look.measured.reshape(looks.MEASURED, -1)]).reshape(
+            -1, *look.measured.shape[1:]
+        )

@@ -21,6 +21,7 @@ from fixseg_ros.segmentation.pyramid import LEVELS, Taps, taps_at, taps_on_grid
 ANGLES, RADII, SEAM = 48, 48, 4  # SEAM rows are repeated at either end, so that the network sees across the join
 INNER, OUTER = 1.5, 330.0
 CLOSE = 96
+MEASURED = 17  # channels
 MARGIN, LONGEST = 1.25, 2.5  # of the close look's window over the guess; its sides' largest ratio
 
 _GROWTH = np.log(OUTER / INNER) / (RADII - 1)
@@ -48,7 +49,7 @@ class Look:
     y: Array
     taps: Taps
     reference: Array  # (cells,) weights of the cells that stand for the object
-    measured: Array  # (16, rows, columns)
+    measured: Array  # (MEASURED, rows, columns)
     fine: Array | None = None  # (8, 2·rows, 2·columns)
 
 
@@ -69,8 +70,8 @@ def polar_look(cues: Cues, pole: Point) -> Look:
     radius = RADIUS.ravel()
     x, y = np.float32(pole[0]) + radius * _COMPASS[0], np.float32(pole[1]) + radius * _COMPASS[1]
     taps = taps_at(x, y, _POLAR_LEVELS, cues.shape)
-    measured, _ = _measure(cues, taps, _POLE, radius, [within(x, y, cues.shape), *_COMPASS])
-    return Look(x.reshape(RADIUS.shape), y.reshape(RADIUS.shape), taps, _POLE, measured.reshape(16, *RADIUS.shape))
+    measured, _ = _measure(cues, taps, _POLE, (x, y), radius, [within(x, y, cues.shape), *_COMPASS])
+    return Look(x.reshape(RADIUS.shape), y.reshape(RADIUS.shape), taps, _POLE, measured.reshape(-1, *RADIUS.shape))
 
 
 def polar_guess(look: Look, pole: Point, inside: Array, logits: Array) -> Guess:
@@ -131,19 +132,23 @@ def close_look(cues: Cues, pole: Point, guess: Guess) -> Look:
         float(guess.tracked),
         0.0 if guess.tracked else (down[:, None] * across).ravel(),
     ]
-    measured, typical = _measure(cues, taps, reference, np.full_like(coarse, reach), hints)
+    places = coarse_x[None].repeat(CLOSE // 2, 0).ravel(), coarse_y.repeat(CLOSE // 2)
+    measured, typical = _measure(cues, taps, reference, places, np.full_like(coarse, reach), hints)
     fine = fine_taps.read(cues.still)
     _compare_finely(fine, typical, belief.ravel(), reach)
-    return Look(x, y, taps, reference, measured.reshape(16, CLOSE // 2, -1), fine.reshape(8, CLOSE, CLOSE))
+    return Look(x, y, taps, reference, measured.reshape(-1, CLOSE // 2, CLOSE // 2), fine.reshape(8, CLOSE, CLOSE))
 
 
-def _measure(cues: Cues, taps: Taps, reference: Array, reach: Array, hints: list[Array | float]) -> tuple[Array, Array]:
-    """Twelve measured cues and four hints for each cell, and the object's own values of `Cues.still`."""
+def _measure(
+    cues: Cues, taps: Taps, reference: Array, places: tuple[Array, Array], reach: Array, hints: list[Array | float]
+) -> tuple[Array, Array]:
+    """Twelve measured cues, four hints and the distance from the object's plane for each cell; and the object's own values of `Cues.still`."""
     still, motion = taps.read(cues.still), taps.read(cues.motion)
-    measured, typical = np.empty((16, len(reference)), np.float32), still @ reference
+    measured, typical = np.empty((MEASURED, len(reference)), np.float32), still @ reference
     _compare(still, typical, motion, motion @ reference, reach, measured)
     for number, hint in enumerate(hints, 12):
         measured[number] = hint
+    _off_plane(still[NEARNESS], typical, *places, reference, reach, measured[16])
     return measured, typical
 
 
@@ -167,6 +172,21 @@ def _compare(still: Array, typical: Array, motion: Array, drift: Array, reach: A
     for channel in range(4, 8):
         for i in cells:
             out[channel, i] = squash(out[channel, i])
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _off_plane(nearness: Array, typical: Array, x: Array, y: Array, reference: Array, reach: Array, out: Array) -> None:
+    """How far each cell is from the object's tangent plane. It finds the same face again beyond an occluder."""
+    unsquash = 1 / (1 - 0.5 * np.hypot(typical[SLOPE], typical[SLOPE + 1]) + 1e-3)
+    across, down, level = (
+        np.float32(typical[SLOPE] * unsquash),
+        np.float32(typical[SLOPE + 1] * unsquash),
+        typical[NEARNESS],
+    )
+    for i in range(len(x)):
+        level -= reference[i] * (across * x[i] + down * y[i])
+    for i in range(len(x)):
+        out[i] = squash(np.float32(4) * (nearness[i] - level - across * x[i] - down * y[i]) / reach[i])
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
