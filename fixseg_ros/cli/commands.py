@@ -75,7 +75,8 @@ def _still(options: Namespace, job: Job) -> Outcome:
 
     job = replace(job, source=options.source, out=options.out or fresh_folder(options.source.stem))
     companions = Companions(tuple(options.view), tuple(options.projection), options.depth, options.previous)
-    return (segment_picture if options.command == "segment" else organise_picture)(job, companions)
+    with Progress():
+        return (segment_picture if options.command == "segment" else organise_picture)(job, companions)
 
 
 def _inspect(job: Job) -> None:

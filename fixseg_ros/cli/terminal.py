@@ -43,12 +43,14 @@ class Progress:
 
     def __enter__(self) -> "Progress":
         self._before = [signal.signal(number, self._hear) for number in self._signals]
+        if self._rewrites:
+            print("starting (the first run after installing compiles kernels)", end="", file=sys.stderr, flush=True)
         return self
 
     def __exit__(self, *_: object) -> None:
         for number, handler in zip(self._signals, self._before, strict=True):
             signal.signal(number, signal.SIG_IGN if self._stopping else handler)
-        if self._rewrites and self._working:
+        if self._rewrites:
             print("\r\033[K", end="", file=sys.stderr, flush=True)
 
     def __call__(self, done: int, expected: int) -> bool:
@@ -57,7 +59,7 @@ class Progress:
             share = min(done / max(expected, 1), 1)
             text = f"{self._name}[{'#' * round(30 * share):<30}] {done}/{expected}"
             if self._rewrites:
-                print(f"\r{text}", end="", file=sys.stderr, flush=True)
+                print(f"\r{text}\033[K", end="", file=sys.stderr, flush=True)
             else:
                 say(text, sys.stderr)
         return not self._stopping

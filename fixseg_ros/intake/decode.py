@@ -167,7 +167,10 @@ def _samples(message: Any) -> Array:
     kind = np.dtype(sample).newbyteorder(">" if message.is_bigendian else "<")
     data, row_bytes = np.frombuffer(message.data, np.uint8), columns * channels * kind.itemsize
     described = f"a {columns}x{rows} {message.encoding} image"
-    if message.encoding.lower() in _PLANAR:
+    planar, packed = (message.encoding.lower() in family for family in (_PLANAR, _PACKED))
+    if (planar and rows % 2) or ((planar or packed) and columns % 2):  # OpenCV 4.6 would write past its buffer
+        raise InputError(f"{described} cannot be: its pixels share their colour in pairs, so its size must be even")
+    if planar:
         rows = rows * 3 // 2
     if step < row_bytes:
         raise InputError(f"{described} needs a step of at least {row_bytes} bytes, but has {step}")

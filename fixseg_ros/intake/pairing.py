@@ -9,6 +9,7 @@ from typing import Any
 
 LIVE_QUEUE = 30  # images held for each stream while a partner is awaited
 RECORDED_QUEUE = 60
+QUEUE_BYTES = 256 << 20  # fewer are held of images so large that they would take more
 _OVERTAKEN = 4  # images of another camera with none from this one, before it can count as stopped
 
 
@@ -90,7 +91,8 @@ class Pairing:
         leader = self.streams[self.lead]
         stream.awaited |= not leader.stamps or abs(stamp - leader.stamps[-1]) <= self._patience(leader) * 1e9
         stream.queue.append(Entry(stream.era, stamp, now, message))
-        if len(stream.queue) > self._depth + 1:
+        self._depth = min(self._depth, max(_OVERTAKEN + 1, QUEUE_BYTES // (len(message.data) + 1)))
+        while len(stream.queue) > self._depth + 1:
             stream.queue.popleft()
             stream.dropped += 1
 

@@ -23,7 +23,7 @@ from fixseg_ros.offline.writer import BagWriter
 Measured = tuple[Capture, Frame, float, list[str]]  # with the stage's CPU seconds and its warnings
 Interpreted = tuple[Capture, Result, list[str]]
 
-_ENDING = 512 * 1024  # bytes kept free for the bag's last chunk and its index, besides the report's
+_ENDING = 512 * 1024  # bytes kept free for the bag's last chunk, besides the next frame's and the report's
 
 
 def run_bag(job: Job, watcher: Watcher = unwatched) -> Outcome:
@@ -87,13 +87,14 @@ def _write(
     job: Job, folder: ResultFolder, results: Iterable[Interpreted], summary: RunSummary, watcher: Watcher
 ) -> bool:
     """Write each result as it comes. False if the watcher stopped that."""
-    logged = offset = 0
+    logged = offset = written = largest = 0
     with (
         (folder.path / "regions.jsonl").open("xb", buffering=0) as lines,
         BagWriter(folder.path / "results", {"format_version": str(FORMAT_VERSION)}) as bag,
     ):
         for capture, result, warnings in results:
-            if (free := shutil.disk_usage(folder.path).free) < _ENDING + summary.size:
+            written, largest = bag.size, max(largest, bag.size - written)
+            if (free := shutil.disk_usage(folder.path).free) < _ENDING + 2 * largest + summary.size:
                 raise OSError(f"the disk is full ({free // 1024} kB left)")
             if capture.stamp + offset <= logged and summary.frames:  # log time runs on where the stamps go back
                 offset = logged + 10**8 - capture.stamp

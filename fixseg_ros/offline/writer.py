@@ -51,6 +51,11 @@ class BagWriter:
                     self._writer.abort()
                 seal_mcap(self._file)
 
+    @property
+    def size(self) -> int:
+        """The bytes that have reached the disk."""
+        return self._file.stat().st_size
+
     def write(self, topic: str, message: Any, time: int) -> None:
         """Add a message that `MAKE` built, at a log time in ns."""
         kind = message.__msgtype__

@@ -5,6 +5,8 @@ import cv2
 import numpy as np
 import pytest
 from camera_messages import compressed, raw
+from hypothesis import given
+from hypothesis import strategies as st
 
 from fixseg_ros.errors import InputError
 from fixseg_ros.intake.decode import decode_depth, decode_image, decode_labels
@@ -77,7 +79,8 @@ def test_big_endian():
         ({"height": 0}, "empty"),
         ({"width": 60000, "height": 60000}, "past the limit"),
         ({"encoding": "32FC1", "width": 9}, "depth_topic"),
-        ({"encoding": "yuyv", "width": 5}, "cannot be a yuyv"),
+        ({"encoding": "yuyv", "width": 5}, "must be even"),
+        ({"encoding": "nv21", "height": 3}, "must be even"),
     ],
 )
 def test_a_bad_image_names_its_fault(fields, words):
@@ -138,3 +141,13 @@ def test_labels_may_fill_three_channels_but_not_be_colours():
     assert decode_labels(raw(np.full((1, 2, 3), 7, np.uint8), "rgb8")).tolist() == [[7, 7]]
     with pytest.raises(InputError, match="not colours"):
         decode_labels(raw(BGR))
+
+
+@given(rows=st.integers(1, 5), columns=st.integers(1, 5), step=st.integers(0, 40))
+def test_any_tiny_image_gives_a_picture_of_its_size_or_an_error(rows, columns, step):
+    for encoding in ENCODED:
+        try:
+            picture = decode_image(raw(BGR, encoding, height=rows, width=columns, step=step))
+        except InputError:
+            continue
+        assert picture.shape == (rows, columns, 3)

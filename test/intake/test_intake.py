@@ -257,3 +257,9 @@ def test_a_topics_name_says_whether_it_is_raw_and_compressed():
         ("/b/right/image_rect_raw", "/b/right/camera_info", False, False),
         ("direct/image", "direct/camera_info", False, True),
     ]
+
+
+def test_large_images_are_not_hoarded_for_a_camera_that_never_comes():
+    rig = Rig(recorded=True)
+    rig.play(range(8), [0], data=np.zeros(50 << 20, np.uint8))
+    assert len(rig.captures) == 4
