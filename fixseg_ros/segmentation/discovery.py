@@ -13,7 +13,7 @@ from fixseg_ros.segmentation.outline import Outline
 
 SMALLEST = 1.9  # cells of half the working grid: the radius that must be free around a fixation
 WORTH_A_CUT, LEAST_OBJECTNESS = 0.35, 0.55  # the objectness of a fixation, and of its region
-MOST_SHARED = 0.4  # a region that has more of itself in known objects is one of them again
+MOST_SHARED = 0.5  # a region that has more of itself in known objects is one of them again
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +32,18 @@ def find_at(cutter: Cutter, point: Point, outline: Outline) -> Find:
 def objectness(cutter: Cutter, find: Find) -> float:
     """How much a region looks like an object, and not like a table, a wall or a floor: as a whole, and cell by cell."""
     coarse = resized(find.belief, cutter.evidence.objectness.shape)
-    by_cell = np.vdot(coarse, cutter.evidence.objectness) / max(coarse.sum(), 1e-6)
-    return float(np.sqrt(by_cell * find.outline.objectness))
+    return float(np.sqrt(share_within(coarse, cutter.evidence.objectness) * find.outline.objectness))
+
+
+def is_object(cutter: Cutter, find: Find, leniency: float = 1.0) -> bool:
+    """Whether a cut that nobody asked for is worth reporting. Below 1, `leniency` lowers the bars."""
+    sure = find.outline.confidence >= leniency * cutter.settings.min_confidence
+    return sure and objectness(cutter, find) > leniency * LEAST_OBJECTNESS
+
+
+def share_within(part: Array, whole: Array) -> float:
+    """How much of one belief lies in another."""
+    return float(np.vdot(part, whole) / max(part.sum(), 1e-6))
 
 
 def room_in(free: Array) -> Array:
@@ -60,9 +70,10 @@ class Search:
         while cell := self._next_cell():
             point = rescaled(cell, self._free.shape, cutter.image_shape)
             find = find_at(cutter, point, cutter.cut(point))
-            shared = np.vdot(find.belief, self._taken) / max(find.belief.sum(), 1e-6)
-            sound = find.outline.confidence >= cutter.settings.min_confidence
-            new = bool(sound and shared < MOST_SHARED and objectness(cutter, find) > LEAST_OBJECTNESS)
+            shared = share_within(find.belief, self._taken)
+            new = shared < MOST_SHARED and is_object(cutter, find)
+            if new and shared > 0.02:
+                find = find_at(cutter, point, find.outline.without(self._taken, cutter.image_shape).holding(point))
             if new:
                 np.maximum(self._taken, find.belief, out=self._taken)
             # A doubtful region may have swallowed sound objects, so it rules out only the patch that it came from.

@@ -142,7 +142,7 @@ def close_look(cues: Cues, pole: Point, guess: Guess) -> Look:
 def _measure(
     cues: Cues, taps: Taps, reference: Array, places: tuple[Array, Array], reach: Array, hints: list[Array | float]
 ) -> tuple[Array, Array]:
-    """Twelve measured cues, four hints and the distance from the object's plane for each cell; and the object's own values of `Cues.still`."""
+    """For each cell twelve cues, four hints and the distance from the object's plane; and the object's own cues."""
     still, motion = taps.read(cues.still), taps.read(cues.motion)
     measured, typical = np.empty((MEASURED, len(reference)), np.float32), still @ reference
     _compare(still, typical, motion, motion @ reference, reach, measured)

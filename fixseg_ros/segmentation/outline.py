@@ -24,9 +24,19 @@ class Outline:
         """The share of each cell that it covers, as float32."""
         if not self.crop.size:
             return np.zeros(shape, np.float32)
-        scale = np.divide(shape, image_shape[:2])[::-1]
-        matrix = np.column_stack([np.diag(scale), (np.add(self.corner, 0.5)) * scale - 0.5])
+        matrix = self._to_grid(np.divide(shape, image_shape[:2])[::-1])
         return cv2.warpAffine(self.crop.view(np.uint8) * np.uint8(255), matrix, shape[::-1]) * np.float32(1 / 255)
+
+    def without(self, cover: Array, image_shape: tuple[int, ...]) -> "Outline":
+        """The outline less what a map over the whole picture covers."""
+        scale = np.divide(cover.shape, image_shape[:2])[::-1]
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        covered = cv2.warpAffine(cover, self._to_grid(scale), self.crop.shape[::-1], None, flags, cv2.BORDER_REPLICATE)
+        rest = cropped(self.crop & (covered < 0.5), self.confidence, self.corner)
+        return replace(rest, objectness=self.objectness)
+
+    def _to_grid(self, scale: Array) -> Array:
+        return np.column_stack([np.diag(scale), np.add(self.corner, 0.5) * scale - 0.5])
 
     def holding(self, point: Point) -> "Outline":
         """The outline with the pixel at `point` added."""
