@@ -27,7 +27,7 @@ from fixseg_ros.stereo_flow.planes import shrunk
 CELLS = 480 * 320  # of the grid that the layout is made on
 NODES = 450
 EIGENVECTORS = 16
-WITHIN = 1
+WITHIN = 0.6  # how far the order follows the depth inside a superpixel
 DEPTH_SPAN = 1.0  # rad between the nearest and the farthest superpixel
 
 
@@ -103,7 +103,7 @@ def _medians(labels: Array, inverse_depth: Array | None) -> Array | None:
 
 
 def _depth_angles(inverse_depth: Array, of_nodes: Array) -> Array:
-    """Inverse depths as angles, by their rank among the nodes', so that one very near thing does not flatten the rest."""
+    """Inverse depths as angles, by rank among the nodes, so that one very near thing does not flatten the rest."""
     known = np.unique(of_nodes[of_nodes > 0])
     ranks = np.linspace(0, DEPTH_SPAN, len(known))
     return np.interp(inverse_depth, [0, *known, 2 * known[-1]], [-0.1, *ranks, ranks[-1] + 0.1])

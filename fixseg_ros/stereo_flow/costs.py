@@ -2,6 +2,7 @@
 
 A label is one shift for each picture. For depth the labels are steps of inverse depth, and for flow they are motions.
 Volumes are uint8 [row, label, column], so that any shift of a run of cells is again a run of cells.
+A volume lasts until its thread makes the next.
 """
 
 from collections.abc import Sequence
@@ -12,11 +13,10 @@ import numpy as np
 
 from fixseg_ros.arrays import Array
 from fixseg_ros.stereo_flow.lanes import LANES, gap, halfway, hamming, kernel, lanes, least, load, most, store, where
-from fixseg_ros.stereo_flow.planes import LEFT, TOP, padded, padded_shape
+from fixseg_ros.stereo_flow.planes import LEFT, RING, TOP, padded, padded_shape, scratch
 
 FEATURES = 5  # two bytes of census, two gradients and brightness
 PHASES = 4  # shifts are rounded to this fraction of a cell
-RING = ((-1, -1), (-1, 0), (-1, 1), (0, -1), (0, 1), (1, -1), (1, 0), (1, 1))
 
 
 class Weights(NamedTuple):
@@ -53,7 +53,7 @@ def view_costs(reference: Array, views: Sequence[Array], shifts: Array, weights:
     keys = (np.arange(len(views)) * PHASES + phase[..., 1]) * PHASES + phase[..., 0]
     needed, slots = np.unique(keys, return_inverse=True)
     shapes = [(view.shape[0] // 2, view.shape[1] // 2) for view in views]
-    features = np.empty((len(needed), FEATURES, *padded_shape(tuple(np.max(shapes, axis=0)))), np.uint8)
+    features = scratch("features", (len(needed), FEATURES, *padded_shape(tuple(np.max(shapes, axis=0)))))
     extended = [cv2.copyMakeBorder(view, 0, 2, 0, 2, cv2.BORDER_REPLICATE) for view in views]
     for key, out in zip(needed.tolist(), features, strict=True):
         view = key // PHASES**2
@@ -75,7 +75,7 @@ def _volume(
     reference: Array, features: Array, table: Array, shapes: Sequence[tuple[int, ...]], weights: Weights
 ) -> Array:
     """`table` holds, for each label and view, the slot in `features` and the whole shift (dx, dy)."""
-    volume = np.empty((reference.shape[1] - 2 * TOP, len(table), reference.shape[2] - 2 * LEFT), np.uint8)
+    volume = scratch("volume", (reference.shape[1] - 2 * TOP, len(table), reference.shape[2] - 2 * LEFT))
     _fill(reference, features, table, np.array(shapes, np.int64), weights, volume)
     return volume
 
@@ -100,41 +100,52 @@ def _describe(grey: Array, out: Array) -> None:
 @kernel
 def _fill(reference: Array, features: Array, table: Array, shapes: Array, weights: Weights, volume: Array) -> None:
     rows, labels, width = volume.shape
+    views = len(shapes)
     flat, stride, plane = features.reshape(-1), features.shape[3], features.shape[2] * features.shape[3]
-    best, second = np.empty((labels, LANES), np.uint8), np.empty((labels, LANES), np.uint8)
-    lane = load(np.arange(LANES).astype(np.uint8), (0,))
-    starts = ((table[:, :, 0] * FEATURES * plane) + (table[:, :, 2] + TOP) * stride + table[:, :, 1] + LEFT).T.copy()
+    starts = (table[:, :, 0] * FEATURES * plane + (table[:, :, 2] + TOP) * stride + table[:, :, 1] + LEFT).T.copy()
+    # For each view, the cells from which no label leaves its picture: they need no tests.
+    safe = np.empty((views, 4), np.int64)
+    for view in range(views):
+        dx, dy = table[:, view, 1], table[:, view, 2]
+        safe[view] = -dy.min(), shapes[view, 0] - dy.max(), -dx.min(), shapes[view, 1] - dx.max() - LANES
+    costs, lane = np.empty((views, labels, LANES), np.uint8), load(np.arange(LANES).astype(np.uint8), (0,))
+
+    def compared(own: tuple[Array, ...], start: int) -> Array:
+        cost = hamming(own[0], load(flat, (start,))) + hamming(own[1], load(flat, (start + plane,)))
+        cost += cost + least(gap(own[2], load(flat, (start + 2 * plane,))), weights.gradient)
+        cost += least(gap(own[3], load(flat, (start + 3 * plane,))), weights.gradient)
+        if weights.brightness:
+            cost += least(gap(own[4], load(flat, (start + 4 * plane,))), weights.brightness)
+        return cost
+
     for y in range(rows):
         for x in range(0, width, LANES):
-            at = y + TOP, x + LEFT
-            near, far, grey = load(reference, (0, *at)), load(reference, (1, *at)), load(reference, (4, *at))
-            across, down = load(reference, (2, *at)), load(reference, (3, *at))
-            for view in range(len(shapes)):
-                view_rows, view_columns = shapes[view, 0], shapes[view, 1]
+            at, here = (y + TOP, x + LEFT), y * stride + x
+            census = load(reference, (0, *at)), load(reference, (1, *at))
+            own = (*census, load(reference, (2, *at)), load(reference, (3, *at)), load(reference, (4, *at)))
+            for view in range(views):
+                if safe[view, 0] <= y < safe[view, 1] and safe[view, 2] <= x <= safe[view, 3]:
+                    for label in range(labels):
+                        store(costs, (view, label, 0), compared(own, starts[view, label] + here))
+                    continue
                 for label in range(labels):
                     column, row = x + table[label, view, 1], y + table[label, view, 2]
                     cost = lanes(weights.unseen, np.uint8)
-                    if 0 <= row < view_rows and -LANES < column < view_columns:
-                        start = starts[view, label] + y * stride + x
-                        cost = hamming(near, load(flat, (start,))) + hamming(far, load(flat, (start + plane,)))
-                        cost += cost + least(gap(across, load(flat, (start + 2 * plane,))), weights.gradient)
-                        cost += least(gap(down, load(flat, (start + 3 * plane,))), weights.gradient)
-                        if weights.brightness:
-                            cost += least(gap(grey, load(flat, (start + 4 * plane,))), weights.brightness)
+                    if 0 <= row < shapes[view, 0] and -LANES < column < shapes[view, 1]:
+                        cost = compared(own, starts[view, label] + here)
                         if column < 0:
                             cost = where(lane < -column, weights.unseen, cost)
-                        if view_columns - column < LANES:
-                            cost = where(lane < view_columns - column, cost, weights.unseen)
-                    if view == 0:
-                        store(best, (label, 0), cost)
-                        store(second, (label, 0), lanes(255, np.uint8))
-                    else:
-                        lowest = load(best, (label, 0))
-                        store(second, (label, 0), least(load(second, (label, 0)), most(lowest, cost)))
-                        store(best, (label, 0), least(lowest, cost))
+                        if shapes[view, 1] - column < LANES:
+                            cost = where(lane < shapes[view, 1] - column, cost, weights.unseen)
+                    store(costs, (view, label, 0), cost)
             # The two views that agree best decide, and the second has a limited say, as it may be occluded.
             for label in range(labels):
-                cost = load(best, (label, 0))
-                if len(shapes) > 1:
-                    cost = halfway(cost, least(load(second, (label, 0)), cost + weights.dissent))
-                store(volume, (y, label, x), cost)
+                best = load(costs, (0, label, 0))
+                if views > 1:
+                    other = load(costs, (1, label, 0))
+                    best, second = least(best, other), most(best, other)
+                    for view in range(2, views):
+                        other = load(costs, (view, label, 0))
+                        best, second = least(best, other), least(second, most(best, other))
+                    best = halfway(best, least(second, best + weights.dissent))
+                store(volume, (y, label, x), best)

@@ -6,9 +6,11 @@ import cv2
 import numpy as np
 
 from fixseg_ros.arrays import Array, resized
+from fixseg_ros.stereo_flow.lanes import kernel
 
-SAMPLE_STRIDE = 7  # cells
+SAMPLE_STRIDE = 8  # cells
 TRIALS = 32
+DRAWS = np.random.default_rng(0).random((TRIALS, 5))  # fixed, so that results repeat
 TOLERANCE = 0.25  # cells by which a still point may miss the model
 
 
@@ -35,7 +37,7 @@ def separate(
             residual = before - cv2.perspectiveTransform(now, turn)
             still = cv2.merge([now, np.fmax(inverse, np.float32(0))])
             moving = _length(before - cv2.perspectiveTransform(still, np.insert(turn, 2, travel, axis=1)))
-            if np.isnan(inverse).any() and np.abs(travel).max() * np.nanmean(inverse) > tolerance:
+            if np.isnan(inverse).any() and np.abs(travel).max() * np.nanmean(inverse[sampled]) > tolerance:
                 moving = np.where(inverse > 0, moving, _across(residual, before, travel))
             return residual, moving
     residual = before - cv2.perspectiveTransform(now, _homography(*pairs, weights, image_shape, tolerance))
@@ -63,25 +65,58 @@ def _across(residual: Array, points: Array, epipole: Array) -> Array:
 
 
 def _robust_fit(design: Array, target: Array, weights: Array, tolerance: float, ridge: Array) -> Array:
-    """The parameters for which `design` (n, 2, p) gives `target` (n, 2) for the most weight. Seeded, so it repeats."""
-    count, _, size = design.shape
-    rows, values = design.reshape(-1, size), target.ravel()
+    """The parameters for which `design` (2, p, n) gives `target` (2, n) for the most weight."""
+    picks = np.searchsorted(np.cumsum(weights), DRAWS[:, : len(ridge) // 2 + 1] * weights.sum())
+    return _consensus(design, target, weights.astype(float), tolerance, ridge, np.minimum(picks, len(weights) - 1))
 
-    def misfit(parameters: Array) -> Array:
-        squares = np.square(parameters @ rows.T - values)
-        return np.asarray((squares[..., ::2] + squares[..., 1::2]) / tolerance**2)
 
-    draws = np.random.default_rng(0).random((TRIALS, size // 2 + 1))
-    picks = np.searchsorted(np.cumsum(weights), draws * weights.sum()).clip(max=count - 1)
-    a, b = design[picks].reshape(TRIALS, -1, size), target[picks].reshape(TRIALS, -1, 1)
-    trials = np.linalg.solve(a.swapaxes(1, 2) @ a + np.diag(ridge), a.swapaxes(1, 2) @ b)[..., 0]
-    trials = np.vstack([np.zeros(size), trials])
-    errors = misfit(trials)
-    best = trials[((errors / (errors + 2)) @ weights).argmin()]
+@kernel
+def _consensus(design: Array, target: Array, weights: Array, tolerance: float, ridge: Array, picks: Array) -> Array:
+    """Of no motion and the fits to each row of `picks`, take the best, and refine it by reweighting."""
+    best, lowest, ones = np.zeros(len(ridge)), np.inf, np.ones(len(weights))
+    for trial in range(-1, len(picks)):
+        fit = best if trial < 0 else _least_squares(design, target, ones, picks[trial], ridge)
+        loss = -(weights * _agreement(design, target, fit, tolerance)).sum()
+        if loss < lowest:
+            best, lowest = fit, loss
     for _ in range(4):
-        weighted = rows.T * np.repeat(weights / (1 + misfit(best) / 2) ** 2, 2)
-        best = np.linalg.solve(weighted @ rows + np.diag(ridge), weighted @ values)
-    return np.asarray(best)
+        trust = weights * _agreement(design, target, best, tolerance) ** 2
+        best = _least_squares(design, target, trust, np.arange(len(weights)), ridge)
+    return best
+
+
+@kernel
+def _agreement(design: Array, target: Array, fit: Array, tolerance: float) -> Array:
+    """For each point, 1 if the fit explains it, falling towards 0 as it misses."""
+    miss = target.copy()
+    for axis in range(2):
+        for parameter, value in enumerate(fit):
+            for point in range(target.shape[1]):
+                miss[axis, point] -= value * design[axis, parameter, point]
+    return 1 / (1 + (miss[0] ** 2 + miss[1] ** 2) / (2 * tolerance**2))
+
+
+@kernel
+def _least_squares(design: Array, target: Array, weights: Array, points: Array, ridge: Array) -> Array:
+    """By elimination on the normal equations, which the ridge keeps positive definite."""
+    size = len(ridge)
+    system = np.zeros((size, size + 1))
+    for row in range(size):
+        for column in range(row, size + 1):
+            total = ridge[row] if column == row else 0.0
+            for axis in range(2):
+                left, right = design[axis, row], design[axis, column] if column < size else target[axis]
+                for point in points:
+                    total += weights[point] * left[point] * right[point]
+            system[row, column] = total
+            if column < size:
+                system[column, row] = total
+    for pivot in range(size):
+        for row in range(size):
+            factor = system[row, pivot] / system[pivot, pivot] if row != pivot else 0.0
+            for column in range(size + 1):
+                system[row, column] -= factor * system[pivot, column]
+    return np.array([system[row, size] / system[row, row] for row in range(size)])
 
 
 def _rigid(
@@ -94,9 +129,9 @@ def _rigid(
     for _ in range(2):  # the equations are linear in a small turn, so the second round fits what the first has left
         x, y, z = rotation @ rays
         design = np.array([[-u * y, z + u * x, -y, q, zero, -u * q], [-z - v * y, v * x, x, zero, q, -v * q]])
-        target = np.stack([u * z - x, v * z - y], axis=1)
+        target = np.array([u * z - x, v * z - y])
         ridge = np.repeat([1e-9, 1e-3], 3)
-        fit = _robust_fit(design.transpose(2, 0, 1), target, weights, tolerance / camera[0, 0], ridge)
+        fit = _robust_fit(design, target, weights, tolerance / camera[0, 0], ridge)
         rotation = cv2.Rodrigues(fit[:3])[0] @ rotation
         if np.abs(fit[:3]).max() < 0.01:
             break
@@ -110,7 +145,7 @@ def _homography(now: Array, before: Array, weights: Array, image_shape: tuple[in
     one, zero = np.ones(len(now)), np.zeros(len(now))
     design = np.array([[x, y, one, zero, zero, zero, -u * x, -u * y], [zero, zero, zero, x, y, one, -v * x, -v * y]])
     ridge = np.array([1e-4, 1e-4, 1e-9] * 2 + [1e-3] * 2)
-    fit = _robust_fit(design.transpose(2, 0, 1), np.stack([u - x, v - y], axis=1), weights, tolerance / size, ridge)
+    fit = _robust_fit(design, np.array([u - x, v - y]), weights, tolerance / size, ridge)
     to_pixels = np.array([[size, 0, centre[0]], [0, size, centre[1]], [0, 0, 1]])
     return np.asarray(to_pixels @ (np.eye(3) + np.append(fit, 0).reshape(3, 3)) @ np.linalg.inv(to_pixels))
 

@@ -4,22 +4,19 @@ import numpy as np
 
 from fixseg_ros.arrays import Array
 from fixseg_ros.stereo_flow.lanes import LANES, gap, kernel, lanes, least, load, most, peak, store, where
-from fixseg_ros.stereo_flow.planes import LEFT, TOP, colour_gap, inner, padded
+from fixseg_ros.stereo_flow.planes import LEFT, RING, TOP, colour_gap, inner, padded
+
+TAPS = np.array([(0, 0), *((reach * dy, reach * dx) for reach in (1, 2, 4) for dy, dx in RING)])
+TOLERANCE = 32  # grey levels of difference at which a neighbour has almost no say
 
 
-def star(*reaches: int) -> Array:
-    """The centre, and the cells at each of these distances in eight directions, as (dy, dx)."""
-    ring = [(dy, dx) for dy in (-1, 0, 1) for dx in (-1, 0, 1) if dy or dx]
-    return np.array([(0, 0), *((reach * dy, reach * dx) for reach in reaches for dy, dx in ring)], np.int64)
+def weighted_median(labels: Array, trust: Array, guide: Array) -> Array:
+    """Each cell's median over its neighbours, where cells of like colour and high `trust` (uint8, to 15) count most.
 
-
-def weighted_median(labels: Array, trust: Array, guide: Array, taps: Array, tolerance: int) -> Array:
-    """Each cell's median over `taps`, where cells of like colour and high `trust` (uint8, to 15) count most.
-
-    This moves a label's edge onto the colour edge. A cell `tolerance` grey levels away has almost no say.
+    This moves a label's edge onto the colour edge.
     """
     out = np.empty(guide.shape[1:], np.uint8)
-    _median(padded(labels), padded(trust), guide, taps, tolerance, out)
+    _median(padded(labels), padded(trust), guide, TAPS, out)
     return inner(out, labels.shape)
 
 
@@ -36,7 +33,7 @@ def pooled(channels: Array, place: Array, guide: Array, reach: int) -> Array:
 
 
 @kernel
-def _median(labels: Array, trust: Array, guide: Array, taps: Array, tolerance: int, out: Array) -> None:
+def _median(labels: Array, trust: Array, guide: Array, taps: Array, out: Array) -> None:
     weights, values = np.empty((len(taps), LANES), np.uint16), np.empty((len(taps), LANES), np.uint8)
     for y in range(TOP, labels.shape[0] - TOP):
         for x in range(LEFT, labels.shape[1] - LEFT, LANES):
@@ -52,7 +49,7 @@ def _median(labels: Array, trust: Array, guide: Array, taps: Array, tolerance: i
             total = lanes(0, np.uint16)
             for tap in range(len(taps)):
                 dy, dx = taps[tap, 0], taps[tap, 1]
-                likeness = lanes(lanes(tolerance, np.uint8) - colour_gap(guide, y, x, dy, dx), np.uint16)
+                likeness = lanes(lanes(TOLERANCE, np.uint8) - colour_gap(guide, y, x, dy, dx), np.uint16)
                 weight = ((likeness * likeness >> 4) + 1) * lanes(load(trust, (y + dy, x + dx)), np.uint16)
                 store(weights, (tap, 0), weight)
                 total += weight
@@ -75,7 +72,7 @@ def _pool(channels: Array, lattice: Array, guide: Array, reach: int, dy: int, dx
                 for axis in range(len(lattice)):
                     other = load(lattice, (axis, y + step * dy, x + step * dx))
                     apart = most(apart, gap(load(lattice, (axis, y, x)), other))
-                likeness = (lanes(32, np.uint8) - colour_gap(guide, y, x, step * dy, step * dx)) + 8
+                likeness = (lanes(TOLERANCE, np.uint8) - colour_gap(guide, y, x, step * dy, step * dx)) + 8
                 store(gates, (step + reach, 0), lanes(where(apart < 2, likeness, 0), np.float32) * 0.025)
             for channel in range(len(channels)):
                 total = lanes(0, np.float32)

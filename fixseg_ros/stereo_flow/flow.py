@@ -14,7 +14,7 @@ from fixseg_ros.arrays import Array, working_shape
 from fixseg_ros.frame import Flow
 from fixseg_ros.stereo_flow.costs import Weights, described, whole_cell_costs
 from fixseg_ros.stereo_flow.egomotion import separate
-from fixseg_ros.stereo_flow.filters import pooled, star, weighted_median
+from fixseg_ros.stereo_flow.filters import pooled, weighted_median
 from fixseg_ros.stereo_flow.inputs import as_colour
 from fixseg_ros.stereo_flow.lanes import kernel
 from fixseg_ros.stereo_flow.paths import Choice, Penalties, choose
@@ -25,7 +25,6 @@ WEIGHTS = Weights(gradient=8, brightness=12, unseen=28, dissent=0)
 PENALTIES = Penalties(step=18, jump=120, edge_jump=40, slope=3)
 MAX_MOTIONS = (200, 96, 64)  # tried on each grid, coarse to fine
 SMOOTHING = np.array([1, 3, 3, 1], np.float32) / 8
-MEDIAN_TAPS = star(1, 2, 4)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +71,7 @@ def flow_between(
         if level < 2:
             votes = _votes(choice, explore=5 if level == 0 else 0)
     trust = np.minimum(choice.margin >> 2, 14) + np.uint8(1)
-    place = np.stack([weighted_median(coordinate, trust, now.guide, MEDIAN_TAPS, 32) for coordinate in choice.place])
+    place = np.stack([weighted_median(coordinate, trust, now.guide) for coordinate in choice.place])
     vectors = place.transpose(1, 2, 0).astype(np.float32, order="C") - np.float32(STILL)
     for _ in range(2):
         terms = np.zeros((5, *now.guide.shape[1:]), np.float32)

@@ -4,10 +4,15 @@ Numba widens bytes to 64 bits and leaves short loops scalar, so the matching ker
 are LLVM's portable vectors, which it maps to AVX2, NEON or whatever the machine has. The right-hand operand may be a
 plain number. Integer lanes are unsigned, and their `+` and `-` saturate. Loads and stores are unchecked, as all of
 Numba's are, unless NUMBA_BOUNDSCHECK=1.
+
+Write a piece of an inner loop as a nested function. Handed to another kernel, an array's references are counted, which
+costs more than the arithmetic.
 """
 
 import operator
+import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -19,9 +24,14 @@ LANES = 32
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# Numba renews a cached kernel only when its own file changes, but these files are compiled into kernels elsewhere.
+_SHARED = ("stereo_flow/lanes.py", "stereo_flow/planes.py", "figure_ground/graph.py")
+_EDITION = zlib.crc32(b"".join((Path(__file__).parents[1] / name).read_bytes() for name in _SHARED))
+
 
 def kernel(function: Function) -> Function:
     """Compile a function once, keep it on disk, and run it without the GIL."""
+    function.__qualname__ += f"_{_EDITION:08x}"  # which names the cache file
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
 
 

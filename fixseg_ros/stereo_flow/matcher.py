@@ -9,20 +9,17 @@ import numpy as np
 from fixseg_ros.arrays import Array, resized
 from fixseg_ros.errors import InputError
 from fixseg_ros.limits import MAX_DISPARITY
-from fixseg_ros.stereo_flow.filters import pooled, star, weighted_median
+from fixseg_ros.stereo_flow.cleaning import cleaned, unsupported
 from fixseg_ros.stereo_flow.inputs import as_grey
-from fixseg_ros.stereo_flow.lanes import kernel
-from fixseg_ros.stereo_flow.planes import LEFT, TOP, shrunk
+from fixseg_ros.stereo_flow.planes import shrunk
 from fixseg_ros.stereo_flow.rig import Placement
-from fixseg_ros.stereo_flow.sweep import CHANCE_COST, Level, Sweep, sweep
+from fixseg_ros.stereo_flow.sweep import Level, Sweep, sweep
 
 COARSE = 4  # cells of the matching grid to one of the range search
 SMALLEST_SIDE = 32  # cells
 MAX_LABELS = 256
 BLANK_CONTRAST = 0.25  # grey levels between neighbouring coarse cells
 GOOD_SUPPORT = 0.5
-BLOCK = 8  # cells to a side of the blocks that are given up as unknown
-MEDIAN_TAPS = star(1, 2, 4)
 FARTHEST = 0.02  # cells of disparity; what is farther is put here, so that the sky has a depth
 SWAPPED = (
     "the cameras are swapped: their pictures match only with the baseline reversed; "
@@ -74,12 +71,12 @@ def match(level: Level, nearest: float = 0.0) -> Matched:
     beyond_infinity = result.supported & (result.labels < int(np.searchsorted(inverse_depths, -0.9 * level.step)))
     if np.count_nonzero(beyond_infinity) > 0.6 * np.count_nonzero(result.supported) + 100:
         raise InputError(SWAPPED)
-    lost = _unsupported(result)
+    lost = unsupported(result)
     if lost.all():
         return _unknown(
             level, [*complaints, "the cameras' pictures do not match; check the lenses and the calibration"]
         )
-    position, confidence = _cleaned(result, level)
+    position, confidence = cleaned(result, level)
     inverse = position * np.float32(inverse_depths[1] - inverse_depths[0]) + np.float32(inverse_depths[0])
     np.maximum(inverse, np.float32(FARTHEST * level.step), out=inverse)
     if lost.any():
@@ -163,77 +160,3 @@ def _fine_range(level: Level, searched: Array, survey: Sweep, nearest: float) ->
     near = 1 / nearest / level.step + 1 if nearest else min(near + 1.5 * room, searched[-1] / level.step)
     far = max(far - room, -3)
     return _spaced(far, max(near, far + 4)) * level.step
-
-
-def _unsupported(result: Sweep) -> Array:
-    """The blocks that nothing supports: far from any match, or textured and in view and yet unmatched."""
-    shape = tuple(side // BLOCK for side in result.labels.shape)
-
-    def share(mask: Array) -> Array:
-        return shrunk(mask.view(np.uint8) * np.uint8(255), shape)
-
-    solid = cv2.blur(share(result.supported), (2, 2)) > 64
-    if np.count_nonzero(solid) < 3:
-        return np.ones(shape, bool)
-    distance = cv2.distanceTransform((~solid).view(np.uint8), cv2.DIST_L2, 3)
-    refuted = cv2.blur(share(result.textured & result.seen & (result.cost > CHANCE_COST + 4)), (3, 3)) > 128
-    return np.asarray((distance > 0.4 * max(shape)) | (refuted & (distance > 2)))
-
-
-def _cleaned(result: Sweep, level: Level) -> tuple[Array, Array]:
-    """Each cell's fractional label, with occlusions filled and edges on the picture's edges, and its confidence."""
-    margin = result.choice.margin
-    view, axis = level.widest
-    labels, known = np.array(result.labels), result.unique.copy()
-    solid = cv2.erode(result.supported.view(np.uint8), np.ones((3, 3), np.uint8))
-    lines = (grid.T if axis else grid[:, :] for grid in (labels, known, solid))
-    _fill(*lines, np.ascontiguousarray(result.shifts[:, view, axis]), level.views[view].shape[1 - axis] // 2)
-    trust = np.minimum(margin >> 2, 14) * result.unique + np.uint8(1)
-    labels = weighted_median(labels, trust, result.guide, MEDIAN_TAPS, 32)
-    channels = np.zeros((2, *result.guide.shape[1:]), np.float32)
-    _fractions(result.volume, labels, channels)
-    weight, total = pooled(channels, labels[None], result.guide, 4)
-    lead = np.minimum(margin, 32) * (result.unique & (cv2.absdiff(labels, result.labels) < 2)) + np.uint8(1)
-    fit = cv2.LUT(result.cost, np.clip(CHANCE_COST + 7 - np.arange(256), 2, 14).astype(np.uint8))
-    fit *= result.textured * np.uint8(3) + np.uint8(1)
-    return total / weight, cv2.multiply(lead, fit, scale=1 / (33 * 14 * 4), dtype=cv2.CV_32F)
-
-
-@kernel
-def _fill(labels: Array, known: Array, solid: Array, shifts: Array, extent: int) -> None:
-    """Fill, along rows that follow the widest baseline, the cells that its view cannot see.
-
-    Those beyond its picture's edge continue the last `solid` surface. The others that are not `known` are occluded,
-    and take the farther of the labels on either side.
-    """
-    length = labels.shape[1]
-    for y in range(len(labels)):
-        for first, way in ((0, 1), (length - 1, -1)):
-            carried = -1
-            for x in range(first, first + way * length, way):
-                if solid[y, x]:
-                    carried = labels[y, x]
-                elif carried >= 0 and (x + shifts[carried] < 1 if way < 0 else x + shifts[carried] > extent - 2):
-                    labels[y, x], known[y, x] = carried, True
-        start = 0
-        for x in range(length + 1):
-            if x == length or known[y, x]:
-                if 0 < x - start < length:
-                    labels[y, start:x] = min(
-                        labels[y, start - 1] if start else 255, labels[y, x] if x < length else 255
-                    )
-                start = x + 1
-
-
-@kernel
-def _fractions(volume: Array, labels: Array, out: Array) -> None:
-    """Fit a V to the three costs round each label. The planes of `out` get its depth, and that times its place."""
-    last = volume.shape[1] - 1
-    for y in range(labels.shape[0]):
-        for x in range(labels.shape[1]):
-            label = np.int64(labels[y, x])
-            own = np.float32(volume[y, label, x])
-            before, after = np.float32(volume[y, max(label - 1, 0), x]), np.float32(volume[y, min(label + 1, last), x])
-            weight = max(max(before, after) - own, np.float32(1))
-            out[0, y + TOP, x + LEFT] = weight
-            out[1, y + TOP, x + LEFT] = weight * label + min(max(np.float32(0.5) * (before - after), -weight), weight)

@@ -9,7 +9,7 @@ import numpy as np
 
 from fixseg_ros.arrays import Array
 from fixseg_ros.stereo_flow.lanes import LANES, gap, halfway, kernel, lanes, least, load, most, store, where
-from fixseg_ros.stereo_flow.planes import LEFT, TOP, colour_gap, inner
+from fixseg_ros.stereo_flow.planes import LEFT, TOP, colour_gap, inner, scratch
 
 
 class Penalties(NamedTuple):
@@ -18,7 +18,7 @@ class Penalties(NamedTuple):
     step: int  # to an adjacent label
     jump: int  # to any other, where the colour is even
     edge_jump: int  # the same across a strong colour edge
-    slope: int  # by which `jump` falls for each grey level of the edge, to 6
+    slope: int  # by which `jump` falls for each grey level of the edge; 6 at the most
 
 
 class Choice(NamedTuple):
@@ -33,7 +33,7 @@ class Choice(NamedTuple):
 def choose(volume: Array, guide: Array, shape: tuple[int, ...], places: Array, penalties: Penalties) -> Choice:
     """The best label for each cell. `places`, uint8 (labels, 2), puts the labels on a lattice."""
     out = np.empty((5, *guide.shape[1:]), np.uint8)
-    _aggregate(volume, guide, places, penalties, np.empty_like(volume), out)
+    _aggregate(volume, guide, places, penalties, scratch("sums", volume.shape), out)
     grids = inner(out, shape)
     return Choice(grids[:2], *grids[2:])
 
@@ -53,15 +53,6 @@ def _adjacent(places: Array) -> Array:
 
 
 @kernel
-def _message(runs: Array, start: int, own: int, near: tuple[int, ...], planar: bool, step: int, floor: Array) -> Array:
-    """The cheapest way to a label from the path's previous cell, short of a jump. `own` and `near` are offsets."""
-    beside = least(load(runs, (start + near[0],)), load(runs, (start + near[1],)))
-    if planar:
-        beside = least(beside, least(load(runs, (start + near[2],)), load(runs, (start + near[3],))))
-    return least(load(runs, (start + own,)), beside + step) - floor  # type: ignore[no-any-return]
-
-
-@kernel
 def _jump(guide: Array, y: int, x: int, dy: int, dx: int, penalties: Penalties) -> Array:
     relief = least(colour_gap(guide, y + TOP, x + LEFT, dy, dx), 40) * penalties.slope
     return most(lanes(penalties.jump, np.uint8) - relief, penalties.edge_jump)  # type: ignore[no-any-return]
@@ -75,9 +66,18 @@ def _aggregate(volume: Array, guide: Array, places: Array, penalties: Penalties,
     stride = width + LANES
     adjacent, floor, path = _adjacent(places) * stride, labels * stride, (labels + 1) * stride
     totals = np.empty((labels, LANES), np.uint8)
+    # The running costs as [this row or the last, path, label, column], with their minimum as one more label.
+    runs = np.empty(6 * path + LANES, np.uint8)
+
+    def cheapest(start: int, own: int, near: tuple[int, ...]) -> Array:
+        """The way to a label from the path's previous cell, short of a jump. `own` and `near` are offsets."""
+        beside = least(load(runs, (start + near[0],)), load(runs, (start + near[1],)))
+        if planar:
+            beside = least(beside, least(load(runs, (start + near[2],)), load(runs, (start + near[3],))))
+        return least(load(runs, (start + own,)), beside + penalties.step)
+
     for direction in (1, -1):
-        # The running costs as [this row or the last, path, label, column], with their minimum as one more label.
-        runs = np.zeros(6 * path + LANES, np.uint8)
+        runs[:] = 0
         for count in range(rows):
             y = count if direction == 1 else rows - 1 - count
             for x in range(0, width, LANES):
@@ -93,9 +93,9 @@ def _aggregate(volume: Array, guide: Array, places: Array, penalties: Penalties,
                 for label in range(labels):
                     own, cost = label * stride, load(volume, (y, label, x))
                     near = adjacent[label, 0], adjacent[label, 1], adjacent[label, 2], adjacent[label, 3]
-                    a = least(_message(runs, left, own, near, planar, penalties.step, floors[0]), jumps[0])
-                    b = least(_message(runs, middle, own, near, planar, penalties.step, floors[1]), jumps[1])
-                    c = least(_message(runs, right, own, near, planar, penalties.step, floors[2]), jumps[2])
+                    a = least(cheapest(left, own, near) - floors[0], jumps[0])
+                    b = least(cheapest(middle, own, near) - floors[1], jumps[1])
+                    c = least(cheapest(right, own, near) - floors[2], jumps[2])
                     store(runs, (now + own,), a + cost)
                     store(runs, (now + own + path,), b + cost)
                     store(runs, (now + own + 2 * path,), c + cost)

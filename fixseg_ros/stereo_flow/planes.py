@@ -1,13 +1,31 @@
 """Pictures as the kernels read them: planes with a margin, so that a neighbour can be loaded without a test."""
 
+import math
+import threading
+
 import cv2
 import numpy as np
 
 from fixseg_ros.arrays import Array, resized
 from fixseg_ros.stereo_flow.lanes import LANES, gap, kernel, load, most
 
-TOP = 8  # rows above and below
+TOP = 5  # rows above and below
 LEFT = LANES  # columns on the left, and at least as many on the right
+RING = ((-1, -1), (-1, 0), (-1, 1), (0, -1), (0, 1), (1, -1), (1, 0), (1, 1))  # the neighbours, as (dy, dx)
+
+_kept = threading.local()
+
+
+def scratch(name: str, shape: tuple[int, ...]) -> Array:
+    """Uninitialised bytes that are this thread's until it next asks for this name.
+
+    Fresh megabytes cost as much in page faults as the matching that fills them.
+    """
+    size, buffers = math.prod(shape), vars(_kept)
+    if name not in buffers or len(buffers[name]) < size + 64:
+        buffers[name] = np.empty(size + size // 4 + 64, np.uint8)
+    start = -buffers[name].ctypes.data % 64
+    return buffers[name][start : start + size].reshape(shape)
 
 
 def padded_shape(shape: tuple[int, ...]) -> tuple[int, int]:

@@ -64,7 +64,7 @@ class Sweep:
     """A sweep's raw result. The grids are uint8 or bool."""
 
     shifts: Array  # (labels, views, 2), cells
-    volume: Array
+    volume: Array  # until the next sweep
     guide: Array
     choice: Choice
     seen: Array  # the match lies within some view

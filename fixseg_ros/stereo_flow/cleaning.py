@@ -1,0 +1,127 @@
+"""From a sweep's raw labels to depth: speckles dropped, occlusions filled, edges placed and fractions added."""
+
+import cv2
+import numpy as np
+
+from fixseg_ros.arrays import Array
+from fixseg_ros.stereo_flow.filters import pooled, weighted_median
+from fixseg_ros.stereo_flow.lanes import kernel
+from fixseg_ros.stereo_flow.planes import LEFT, TOP, shrunk
+from fixseg_ros.stereo_flow.sweep import CHANCE_COST, CLEAR_MARGIN, Level, Sweep
+
+BLOCK = 8  # cells to a side of the blocks that are given up as unknown
+FEWEST_VOTES = 8  # supported cells that a surface needs, beyond a third of its size
+ENOUGH_VOTES = 200  # and that do for a surface of any size
+
+
+def unsupported(result: Sweep) -> Array:
+    """The blocks that nothing supports: far from any match, or textured and in view and yet unmatched."""
+    shape = tuple(side // BLOCK for side in result.labels.shape)
+
+    def share(mask: Array) -> Array:
+        return shrunk(mask.view(np.uint8) * np.uint8(255), shape)
+
+    solid = cv2.blur(share(result.supported), (2, 2)) > 64
+    if np.count_nonzero(solid) < 3:
+        return np.ones(shape, bool)
+    distance = cv2.distanceTransform((~solid).view(np.uint8), cv2.DIST_L2, 3)
+    refuted = cv2.blur(share(result.textured & result.seen & (result.cost > CHANCE_COST + 4)), (3, 3)) > 128
+    return np.asarray((distance > 0.4 * max(shape)) | (refuted & (distance > 1)))
+
+
+def cleaned(result: Sweep, level: Level) -> tuple[Array, Array]:
+    """Each cell's fractional label, with occlusions filled and edges on the picture's edges, and its confidence."""
+    margin = result.choice.margin
+    view, axis = level.widest
+    labels = np.array(result.labels)
+    trusted = (
+        _in_supported_surface(labels, result.supported & (result.choice.margin >= 2 * CLEAR_MARGIN)) & result.unique
+    )
+    known, solid = trusted.copy(), cv2.erode((result.supported & trusted).view(np.uint8), np.ones((3, 3), np.uint8))
+    lines = (grid.T if axis else grid[:, :] for grid in (labels, known, solid))
+    _fill(*lines, np.ascontiguousarray(result.shifts[:, view, axis]), level.views[view].shape[1 - axis] // 2)
+    trust = np.minimum(margin >> 2, 14) * trusted + np.uint8(1)
+    labels = weighted_median(labels, trust, result.guide)
+    channels = np.zeros((2, *result.guide.shape[1:]), np.float32)
+    _fractions(result.volume, labels, channels)
+    weight, total = pooled(channels, labels[None], result.guide, 4)
+    lead = np.minimum(margin, 32) * (trusted & (cv2.absdiff(labels, result.labels) < 2)) + np.uint8(1)
+    fit = cv2.LUT(result.cost, np.clip(CHANCE_COST + 7 - np.arange(256), 2, 14).astype(np.uint8))
+    fit *= result.textured * np.uint8(3) + np.uint8(1)
+    return total / weight, cv2.multiply(lead, fit, scale=1 / (33 * 14 * 4), dtype=cv2.CV_32F)
+
+
+@kernel
+def _in_supported_surface(labels: Array, supported: Array) -> Array:
+    """False for speckles: the connected surfaces in which few cells are supported."""
+    rows, columns = labels.shape
+    runs = np.empty((rows, columns), np.uint32)  # each stretch of a row that has no jump
+    parents, sizes, votes = np.empty(runs.size, np.uint32), np.zeros(runs.size, np.int32), np.zeros(runs.size, np.int32)
+
+    def root(run: int) -> int:
+        while parents[run] != run:
+            parents[run] = parents[parents[run]]
+            run = parents[run]
+        return run
+
+    count = 0
+    for y in range(rows):
+        x = 0
+        while x < columns:
+            start, joined, support, parents[count] = x, -1, 0, count
+            while x < columns and (x == start or abs(np.int32(labels[y, x]) - np.int32(labels[y, x - 1])) < 2):
+                runs[y, x], support = count, support + supported[y, x]
+                if y and runs[y - 1, x] != joined and abs(np.int32(labels[y, x]) - np.int32(labels[y - 1, x])) < 2:
+                    joined = runs[y - 1, x]
+                    parents[root(np.uint32(count))] = root(np.uint32(joined))
+                x += 1
+            sizes[count], votes[count], count = x - start, support, count + 1
+    for run in range(count):
+        top = root(np.uint32(run))
+        if top != run:
+            sizes[top], votes[top] = sizes[top] + sizes[run], votes[top] + votes[run]
+    credible = np.empty(count, np.bool_)
+    for run in range(count):
+        top = root(np.uint32(run))
+        credible[run] = votes[top] >= min(FEWEST_VOTES + sizes[top] // 3, ENOUGH_VOTES)
+    return credible[runs.ravel()].reshape(rows, columns)
+
+
+@kernel
+def _fill(labels: Array, known: Array, solid: Array, shifts: Array, extent: int) -> None:
+    """Fill, along rows that follow the widest baseline, the cells that its view cannot see.
+
+    Those beyond its picture's edge continue the last `solid` surface. The others that are not `known` are occluded,
+    and take the farther of the labels on either side.
+    """
+    length = labels.shape[1]
+    for y in range(len(labels)):
+        for first, way in ((0, 1), (length - 1, -1)):
+            carried = -1
+            for x in range(first, first + way * length, way):
+                if solid[y, x]:
+                    carried = labels[y, x]
+                elif carried >= 0 and (x + shifts[carried] < 1 if way < 0 else x + shifts[carried] > extent - 2):
+                    labels[y, x], known[y, x] = carried, True
+        start = 0
+        for x in range(length + 1):
+            if x == length or known[y, x]:
+                if 0 < x - start < length:
+                    labels[y, start:x] = min(
+                        labels[y, start - 1] if start else 255, labels[y, x] if x < length else 255
+                    )
+                start = x + 1
+
+
+@kernel
+def _fractions(volume: Array, labels: Array, out: Array) -> None:
+    """Fit a V to the three costs round each label. The planes of `out` get its depth, and that times its place."""
+    last = volume.shape[1] - 1
+    for y in range(labels.shape[0]):
+        for x in range(labels.shape[1]):
+            label = np.int64(labels[y, x])
+            own = np.float32(volume[y, label, x])
+            before, after = np.float32(volume[y, max(label - 1, 0), x]), np.float32(volume[y, min(label + 1, last), x])
+            weight = max(max(before, after) - own, np.float32(1))
+            out[0, y + TOP, x + LEFT] = weight
+            out[1, y + TOP, x + LEFT] = weight * label + min(max(np.float32(0.5) * (before - after), -weight), weight)
