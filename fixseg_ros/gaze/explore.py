@@ -13,11 +13,13 @@ _CELLS = 4000  # on the sphere of directions, about 3° apart
 _POSES = (19, 9)  # pan and tilt angles tried between the limits
 _WELL_SEEN = 0.85  # the middle part of the picture
 _ARRIVED = 0.03  # rad
+_ON = 0.08  # rad from an object's middle, within which the head is looking at it
 _GIVE_UP = 2.0  # s that a saccade may be late, as when the head is blocked
 _INHIBITION = 0.12  # rad, the radius around a place that was looked at
 _SAME_HEIGHT = 0.2  # rad: objects stand on tables and shelves, so more are likely at the elevation of the known ones
 # What a look is worth. A view that is all new, at the height of known objects, is 1.
-_ELSEWHERE, _CUT_OBJECT, _OBJECT, _SALIENT, _ANYWHERE = 0.4, 0.5, 0.25, 0.1, 0.01
+_ELSEWHERE, _CUT_OBJECT, _OBJECT, _SALIENT, _ANYWHERE = 0.4, 0.6, 0.45, 0.1, 0.01
+_IN_TURN = 0.3  # what is left of an object's worth just after another, so that objects and new views take turns
 _TRAVEL = 0.4  # a saccade of 1 rad must be worth this much more than one of no length
 
 
@@ -71,7 +73,8 @@ class Explorer:
 
     def _choose(self, glance: Glance, neck: Neck, span: float) -> Aim:
         objects, middle = [sighting for _, sighting in self._objects.values()], (neck.low + neck.high) / 2
-        points = [(sighting, _OBJECT if sighting.whole else _CUT_OBJECT) for sighting in objects]
+        share = _IN_TURN if any(angle_between(s.direction, neck.axis(glance.angles)) < _ON for s in objects) else 1
+        points = [(sighting, share * (_OBJECT if sighting.whole else _CUT_OBJECT)) for sighting in objects]
         points += [(glance.salient, _SALIENT)] if glance.salient else []
         options = [(Aim(neck.within(neck.aim(s.direction, middle)), s.distance), worth) for s, worth in points]
         pans, tilts = (np.linspace(*joint) for joint in zip(neck.low, neck.high, _POSES, strict=True))

@@ -58,31 +58,30 @@ def gauge(simulation: Simulation, world: World, settings: Settings, watch: Watch
 def explore(simulation: Simulation, world: World, settings: Settings, watch: Watcher) -> list[Figure]:
     """Look around, from a start that has some objects out of view.
 
-    An object is found once a region matches it while it is clear of the picture's frame.
+    An object is judged in the frames in which the picture's edge does not cut it.
     """
-    gaze, score, at_rest = Gaze(GazeSettings(enabled=True)), StreamScore(), Means()
+    gaze, score, whole = Gaze(GazeSettings(enabled=True)), StreamScore(), Means()
     labels = set(range(1, len(world.objects) + 1))
     hidden: set[int] = set()
     found: dict[int, int] = {}  # the saccade during which each was
-    last: list[float] = []  # each object's F in the frame that the gaze has just answered
-    saccades = 0
     for shot, result in _watched(closed_loop(simulation, Head(settings), gaze), _MOST_FRAMES, watch):
-        if gaze.explorer.saccades > saccades:
-            for f in last:
-                at_rest.add("F", f)
-            if saccades >= (FEWEST_SACCADES if len(found) == len(labels) else MOST_SACCADES):
-                break
-            saccades += 1
+        saccades = gaze.explorer.saccades
+        if saccades > (FEWEST_SACCADES if len(found) == len(labels) else MOST_SACCADES):
+            break
         if not score.frames:
             hidden = labels - set(np.unique(shot.labels).tolist())
-        matching = score.add(result.ordering.regions, shot.labels, shot.depth)
-        last, cut = list(matching.f.values()), _on_the_frame(shot.labels)
-        found = {label: saccades for label, f in matching.f.items() if f >= FOUND and label not in cut} | found
+        matching, cut = score.add(result.ordering.regions, shot.labels, shot.depth), _on_the_frame(shot.labels)
+        for label in matching.f.keys() - cut:
+            whole.add(str(label), matching.f[label])
+            if matching.f[label] >= FOUND:
+                found.setdefault(label, saccades)
+    each = list(whole().values()) or [np.nan]
     return [
         Figure(f"share found of the {len(labels)} objects", len(found) / len(labels), least=0.9),
         Figure(f"share found of the {len(hidden)} out of view", len(hidden & set(found)) / len(hidden), least=0.9),
         Figure("saccades until the last find", max(found.values(), default=np.nan), most=MOST_SACCADES),
-        Figure("F per object, at the end of each fixation", at_rest().get("F", np.nan), least=0.93),
+        Figure("F per object while clear of the frame", float(np.mean(each)), least=0.93),
+        Figure("the same of the worst object", min(each)),
         *_stream_figures(score),
     ]
 
