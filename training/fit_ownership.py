@@ -23,7 +23,7 @@ from fixseg_ros.figure_ground.fitted import PATH, Fitted, Judge
 from fixseg_ros.figure_ground.graph import AREA, Graph
 from fixseg_ros.figure_ground.hierarchy import BY_RULE, arc_features, merged
 from fixseg_ros.figure_ground.layout import embedded, with_spectrum
-from fixseg_ros.figure_ground.ownership import context_features, ownership
+from fixseg_ros.figure_ground.ownership import context_features
 from training.layout_scores import Labelled, labelled_pictures
 
 HIDDEN = 48
@@ -124,14 +124,9 @@ def fit_classifier(pictures: Sequence[Labelled], fitted: Fitted) -> Fitted:
     return replace(fitted, context=trust * weights, side=float(side))
 
 
-def owners_of(picture: Labelled, fitted: Fitted) -> Array:
-    """The local classifier's answer."""
-    return ownership(picture.parts.edges, picture.parts.graph, picture.frame, picture.boundaries, fitted)
-
-
 def fit_constants(pictures: Sequence[Labelled], fitted: Fitted) -> Fitted:
     """Choose each constant in turn for the best global order."""
-    owners = [owners_of(picture, fitted) for picture in pictures]
+    owners = [picture.local_owners(fitted) for picture in pictures]
 
     def score(trial: Fitted) -> float:
         orders = (embedded(p.parts, owner, trial, 1).order for p, owner in zip(pictures, owners, strict=True))
@@ -154,7 +149,7 @@ def fit(upright: Sequence[Labelled], mirrored: Sequence[Labelled]) -> Fitted:
     fitted = Fitted(rough, rough, np.zeros(0), 0, rho=0.05, alpha=1.0, phi=0.05, reach=3.0, sharpness=2.0, tilt=0.03)
     fitted = fit_classifier([picture for picture in pictures if picture.owners is not None], fitted)
     fitted = fit_constants([picture for picture in upright if picture.owners is not None], fitted)
-    graphs = [with_spectrum(p.parts.graph, embedded(p.parts, owners_of(p, fitted), fitted)) for p in pictures]
+    graphs = [with_spectrum(p.parts.graph, embedded(p.parts, p.local_owners(fitted), fitted)) for p in pictures]
     return replace(fitted, judge=fit_judge(pictures, graphs, rough, rounds=2))
 
 

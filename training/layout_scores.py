@@ -8,7 +8,9 @@ import numpy as np
 
 from fixseg_ros.arrays import Array, resized
 from fixseg_ros.boundaries import Boundaries
+from fixseg_ros.figure_ground.fitted import Fitted
 from fixseg_ros.figure_ground.layout import Superpixels, superpixels_of
+from fixseg_ros.figure_ground.ownership import ownership
 from fixseg_ros.frame import Frame
 from fixseg_ros.offline.cases import read_cases
 from fixseg_ros.offline.pictures import read_labels, read_picture
@@ -26,9 +28,14 @@ class Labelled:
     boundaries: Boundaries
     parts: Superpixels
     shared: list[Array]  # for each person, the pixels that each of their regions shares with each superpixel
-    side_shared: Array | None = None  # the same for the regions that the sides divide
+    side_regions: Array | None = None  # the regions that the labelled sides divide
+    side_shared: Array | None = None  # and the pixels that they share with each superpixel
     pairs: Array | None = None  # (2, n): the figure's and the ground's region at each pixel of a labelled boundary
     owners: Array | None = None  # for each of `parts.edges`: 1 if its first side is the figure, −1, or 0 if unlabelled
+
+    def local_owners(self, fitted: Fitted) -> Array:
+        """The local classifier's answer for each of `parts.edges`."""
+        return ownership(self.parts.edges, self.parts.graph, self.frame, self.boundaries, fitted)
 
     def covering(self, groups: Array) -> float:
         """How well the superpixels, joined by group, cover each person's regions: area-weighted best overlap."""
@@ -66,7 +73,9 @@ def labelled_pictures(folder: Path, weights: str, mirrored: bool = False) -> Ite
         votes = np.zeros((regions.max() + 1,) * 2)
         np.add.at(votes, tuple(pairs), 1)
         owners = np.sign(votes - votes.T)[tuple(parts.edges.read(regions, 3, -3))]
-        yield Labelled(number, frame, boundaries, parts, shared, _shared(regions, labels, count), pairs, owners)
+        yield Labelled(
+            number, frame, boundaries, parts, shared, regions, _shared(regions, labels, count), pairs, owners
+        )
 
 
 def _shared(truth: Array, labels: Array, count: int) -> Array:

@@ -30,10 +30,11 @@ class Edges:
 
     @classmethod
     def of(cls, labels: Array, stride: int = 1, lowest: int = 0) -> "Edges":
-        """Every `stride`-th point between two labels that are both `lowest` or more."""
+        """One in `stride` of the points between two labels that are both `lowest` or more."""
         one, other = cracks(labels)
         flat = labels.ravel()
-        kept = np.flatnonzero(np.minimum(flat[one], flat[other]) >= lowest)[::stride]
+        drawn = (one * 2654435761 >> 16) % stride == 0  # by a hash, as a regular step could miss a whole border
+        kept = drawn & (np.minimum(flat[one], flat[other]) >= lowest)
         one, other = one[kept], other[kept]
         one, other = np.where(flat[one] < flat[other], (one, other), (other, one))
         a, b = (np.stack(np.divmod(cell, labels.shape[1])[::-1], axis=1).astype(np.float32) for cell in (one, other))

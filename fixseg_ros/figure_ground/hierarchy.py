@@ -40,7 +40,7 @@ class Tree:
         return np.maximum(table, table.T)
 
 
-def merged(graph: Graph, judge: Judge) -> Tree:
+def merged(graph: Graph, judge: Judge = BY_RULE) -> Tree:
     """Join the two regions that the judge holds apart least, again and again, until one is left."""
     return Tree(*_merge(graph.ends.copy(), graph.arcs.copy(), graph.nodes.copy(), judge))
 

@@ -15,7 +15,7 @@ from fixseg_ros.figure_ground.edges import Edges, cracks
 from fixseg_ros.figure_ground.embedding import Embedding, Links, embed
 from fixseg_ros.figure_ground.fitted import Fitted
 from fixseg_ros.figure_ground.graph import AREA, LENGTH, SPECTRAL, Graph, Y
-from fixseg_ros.figure_ground.hierarchy import BY_RULE, Tree, merged
+from fixseg_ros.figure_ground.hierarchy import Tree, merged
 from fixseg_ros.figure_ground.links import attraction, ordering_links
 from fixseg_ros.figure_ground.ownership import ownership
 from fixseg_ros.figure_ground.results import Layout
@@ -58,7 +58,7 @@ def superpixels_of(frame: Frame, boundaries: Boundaries) -> Superpixels:
     strength = np.clip(strength, 0, 1)
     basins, count = watershed(cv2.GaussianBlur(strength, (0, 0), 0.8))
     graph = Graph.of(basins, strength, lab)
-    groups = merged(graph, BY_RULE).cut(max(count - NODES, 0))
+    groups = merged(graph).cut(max(count - NODES, 0))
     labels = groups[basins]
     graph = graph.grouped(groups).described(labels, strength, lab)
     return Superpixels(labels, strength, graph, Edges.of(labels, 3), _medians(labels, frame.inverse_depth))

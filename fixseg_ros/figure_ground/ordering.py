@@ -26,6 +26,7 @@ from fixseg_ros.region import Region
 PATCHES = 4  # of the background, to a side
 CONTACT_SHARE = 0.35  # of a border that has no depth step, from which the pair is in contact
 SURE = 0.3  # the confidence below which a relation is unknown
+ROUNDS = 4  # embeddings at the most, each but the first for one contradiction
 SPAN = 0.5  # rad between the first and the last of the prior order
 
 
@@ -125,11 +126,19 @@ def _ranks(regions: Sequence[Region], borders: _Borders, has_depth: Array) -> Ar
     sign = np.sign(borders.lead)
     gap = sign * np.maximum(sign * (prior[borders.first] - prior[borders.second]), 1)
     a, b = np.triu_indices(len(prior), 1)
-    links = Links.joined(
-        Links(a, b, np.full(len(a), 1 / len(prior)), (prior[a] - prior[b]) * SPAN / count),
-        Links(borders.first, borders.second, weight, gap * SPAN / count),
-    )
-    return np.argsort(np.argsort(-embed(len(prior), links).order[:count], kind="stable"))
+    weak = Links(a, b, np.full(len(a), 1 / len(prior)), (prior[a] - prior[b]) * SPAN / count)
+    sure = (weight > 4 * count * SURE**2) & (borders.second < count)
+    for _ in range(ROUNDS):
+        order = embed(
+            len(prior), Links.joined(weak, Links(borders.first, borders.second, weight, gap * SPAN / count))
+        ).order
+        # A cycle spreads its strain over all its borders. Let the weakest of those that it reverses give way alone.
+        reversed_ = np.flatnonzero(sure & (sign * (order[borders.first] - order[borders.second]) <= 0))
+        if not len(reversed_):
+            break
+        weakest = reversed_[weight[reversed_].argmin()]
+        weight[weakest], sure[weakest] = 0, False
+    return np.argsort(np.argsort(-order[:count], kind="stable"))
 
 
 def _relations(regions: Sequence[Region], borders: _Borders, ranks: Array) -> list[Relation]:

@@ -7,26 +7,35 @@ from fixseg_ros.arrays import Array
 from fixseg_ros.stereo_flow.filters import pooled, weighted_median
 from fixseg_ros.stereo_flow.lanes import kernel
 from fixseg_ros.stereo_flow.planes import LEFT, TOP, shrunk
-from fixseg_ros.stereo_flow.sweep import CHANCE_COST, CLEAR_MARGIN, Level, Sweep
+from fixseg_ros.stereo_flow.sweep import POOR_COST, Level, Sweep
 
+CHANCE_SUPPORT = 0.3  # unrelated pictures stay below this
 BLOCK = 8  # cells to a side of the blocks that are given up as unknown
 FEWEST_VOTES = 8  # supported cells that a surface needs, beyond a third of its size
 ENOUGH_VOTES = 200  # and that do for a surface of any size
 
 
-def unsupported(result: Sweep) -> Array:
-    """The blocks that nothing supports: far from any match, or textured and in view and yet unmatched."""
-    shape = tuple(side // BLOCK for side in result.labels.shape)
+def unsupported(result: Sweep, survey: Sweep, level: Level) -> Array:
+    """The blocks that nothing supports: far from any match, or in view and full of detail and yet unmatched.
+
+    The coarse `survey` has a say, because it matches faint texture that noise hides on the fine grid.
+    """
+    shape = tuple(side // BLOCK for side in level.shape)
 
     def share(mask: Array) -> Array:
-        return shrunk(mask.view(np.uint8) * np.uint8(255), shape)
+        return cv2.blur(shrunk(mask.view(np.uint8) * np.uint8(255), shape), (3, 3)) / 255
 
-    solid = cv2.blur(share(result.supported), (2, 2)) > 64
-    if np.count_nonzero(solid) < 3:
+    solid = (share(result.firm) > 0.35) | (share(survey.firm) > 0.6)
+    if max(result.support, survey.support) < CHANCE_SUPPORT or not (solid.any() and result.supported.any()):
         return np.ones(shape, bool)
     distance = cv2.distanceTransform((~solid).view(np.uint8), cv2.DIST_L2, 3)
-    refuted = cv2.blur(share(result.textured & result.seen & (result.cost > CHANCE_COST + 4)), (3, 3)) > 128
-    return np.asarray((distance > 0.4 * max(shape)) | (refuted & (distance > 1)))
+    refuted = (distance > 2) & (share(result.contrast > 8) > 0.5)
+    if refuted.any():  # but the band that lies beyond the widest view's edge is a hole like any other
+        view, axis = level.widest
+        shift = result.shifts[int(np.percentile(result.labels[result.supported], 90)), view, axis]
+        landing = (np.arange(shape[1 - axis]) + 0.5) * BLOCK + shift
+        refuted &= np.expand_dims((landing > 0) & (landing < level.views[view].shape[1 - axis] / 2), axis)
+    return np.asarray(refuted | (distance > 0.4 * max(shape)))
 
 
 def cleaned(result: Sweep, level: Level) -> tuple[Array, Array]:
@@ -34,9 +43,7 @@ def cleaned(result: Sweep, level: Level) -> tuple[Array, Array]:
     margin = result.choice.margin
     view, axis = level.widest
     labels = np.array(result.labels)
-    trusted = (
-        _in_supported_surface(labels, result.supported & (result.choice.margin >= 2 * CLEAR_MARGIN)) & result.unique
-    )
+    trusted = _in_supported_surface(labels, result.firm) & result.unique
     known, solid = trusted.copy(), cv2.erode((result.supported & trusted).view(np.uint8), np.ones((3, 3), np.uint8))
     lines = (grid.T if axis else grid[:, :] for grid in (labels, known, solid))
     _fill(*lines, np.ascontiguousarray(result.shifts[:, view, axis]), level.views[view].shape[1 - axis] // 2)
@@ -46,7 +53,7 @@ def cleaned(result: Sweep, level: Level) -> tuple[Array, Array]:
     _fractions(result.volume, labels, channels)
     weight, total = pooled(channels, labels[None], result.guide, 4)
     lead = np.minimum(margin, 32) * (trusted & (cv2.absdiff(labels, result.labels) < 2)) + np.uint8(1)
-    fit = cv2.LUT(result.cost, np.clip(CHANCE_COST + 7 - np.arange(256), 2, 14).astype(np.uint8))
+    fit = cv2.LUT(result.cost, np.clip(POOR_COST + 7 - np.arange(256), 2, 14).astype(np.uint8))
     fit *= result.textured * np.uint8(3) + np.uint8(1)
     return total / weight, cv2.multiply(lead, fit, scale=1 / (33 * 14 * 4), dtype=cv2.CV_32F)
 

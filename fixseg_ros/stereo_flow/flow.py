@@ -22,8 +22,9 @@ from fixseg_ros.stereo_flow.planes import LEFT, TOP, guide_of, shrunk
 
 STILL = 48  # the lattice coordinate of no motion; no motion found is longer, in cells
 WEIGHTS = Weights(gradient=8, brightness=12, unseen=28, dissent=0)
-PENALTIES = Penalties(step=18, jump=120, edge_jump=40, slope=3)
-MAX_MOTIONS = (200, 96, 64)  # tried on each grid, coarse to fine
+# Coarse to fine. The coarse grids only propose motions, and a thing of a few cells must be able to break away there.
+PENALTIES = (Penalties(12, 36, 20, 1), Penalties(14, 60, 28, 2), Penalties(18, 120, 40, 3))
+MAX_MOTIONS = (200, 230, 64)  # tried on each grid, coarse to fine
 SMOOTHING = np.array([1, 3, 3, 1], np.float32) / 8
 
 
@@ -67,9 +68,9 @@ def flow_between(
     for level, (now, before) in enumerate(zip(current.grids, previous.grids, strict=True)):
         places = _most_voted(votes, MAX_MOTIONS[level])
         volume = whole_cell_costs(now.features, before.features, now.shape, places.astype(np.int64) - STILL, WEIGHTS)
-        choice = choose(volume, now.guide, now.shape, places, PENALTIES)
+        choice = choose(volume, now.guide, now.shape, places, PENALTIES[level])
         if level < 2:
-            votes = _votes(choice, explore=5 if level == 0 else 0)
+            votes = _votes(choice, explore=8 if level == 0 else 0)
     trust = np.minimum(choice.margin >> 2, 14) + np.uint8(1)
     place = np.stack([weighted_median(coordinate, trust, now.guide) for coordinate in choice.place])
     vectors = place.transpose(1, 2, 0).astype(np.float32, order="C") - np.float32(STILL)
@@ -80,7 +81,8 @@ def flow_between(
     cell = np.divide(current.image_shape, now.shape)[::-1]
     vectors = cv2.transform(vectors, np.diag(cell))
     fit = np.clip((40 - cv2.blur(choice.cost, (3, 3)).astype(np.float32)) / 20, 0, 1)
-    confidence = fit * np.minimum(choice.margin, 32) * np.float32(1 / 32)
+    detail = np.clip(4 * cv2.blur(np.abs(current.shading[::2, ::2]), (5, 5)), 0.05, 1)
+    confidence = fit * detail * np.minimum(choice.margin, 32) * np.float32(1 / 32)
     residual, moving = separate(vectors, confidence, current.image_shape, projection, inverse_depth)
     return Flow(previous.stamp, vectors, confidence, residual, moving)
 

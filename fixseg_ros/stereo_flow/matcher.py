@@ -71,7 +71,7 @@ def match(level: Level, nearest: float = 0.0) -> Matched:
     beyond_infinity = result.supported & (result.labels < int(np.searchsorted(inverse_depths, -0.9 * level.step)))
     if np.count_nonzero(beyond_infinity) > 0.6 * np.count_nonzero(result.supported) + 100:
         raise InputError(SWAPPED)
-    lost = unsupported(result)
+    lost = unsupported(result, survey, level)
     if lost.all():
         return _unknown(
             level, [*complaints, "the cameras' pictures do not match; check the lenses and the calibration"]
@@ -136,9 +136,10 @@ def _usable(level: Level) -> tuple[Level, list[str]]:
     kept = [i for i in range(len(level.views)) if not (blank[0] or blank[i + 1])]
     views = []
     for i in kept:
-        view, gain = level.views[i], contrasts[0] / contrasts[i + 1]
+        view, (darkest, brightest, *_) = level.views[i], cv2.minMaxLoc(thumbnails[i + 1])
+        gain = min(contrasts[0] / contrasts[i + 1], max(200 / (brightest - darkest), 1.0))  # short of clipping
         if not 0.8 < gain < 1.25:
-            view = cv2.addWeighted(view, gain, view, 0, thumbnails[0].mean() - gain * thumbnails[i + 1].mean())
+            view = cv2.addWeighted(view, gain, view, 0, 128 - gain * (darkest + brightest) / 2)
         views.append(view)
     return Level(level.colour, views, level.offsets[kept], level.parallax[kept]), complaints
 
@@ -152,8 +153,8 @@ def _spaced(first: float, last: float) -> Array:
 def _fine_range(level: Level, searched: Array, survey: Sweep, nearest: float) -> Array:
     """The inverse depths that the survey found, with room for things too thin for it to see."""
     labels, square = np.ascontiguousarray(survey.labels), np.ones((2, 2), np.uint8)
-    coherent = (cv2.morphologyEx(labels, cv2.MORPH_GRADIENT, square) < 2) & (survey.choice.margin >= 16)
-    coherent = cv2.erode((coherent & survey.supported).view(np.uint8), square).view(bool)
+    coherent = (cv2.morphologyEx(labels, cv2.MORPH_GRADIENT, square) < 2) & survey.firm
+    coherent = cv2.erode(coherent.view(np.uint8), square).view(bool)
     found = np.flatnonzero(np.bincount(labels[coherent], minlength=1) >= 2)
     far, near = (searched[found[[0, -1]]] if len(found) else searched[[0, -1]] * (1, 0.3)) / level.step
     room = COARSE + 0.1 * (near - far)

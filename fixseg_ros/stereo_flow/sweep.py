@@ -15,7 +15,7 @@ from fixseg_ros.stereo_flow.planes import guide_of, shrunk
 WEIGHTS = Weights(gradient=8, brightness=0, unseen=20, dissent=10)  # cameras differ in brightness
 PENALTIES = Penalties(step=8, jump=80, edge_jump=14, slope=5)
 CLEAR_MARGIN = 8  # a winner's lead from which it is believed
-CHANCE_COST = 23  # the mean cost of the winners between unrelated pictures is above this
+POOR_COST = 23  # the mean cost of the winners round a cell, from which they are not
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,11 +67,12 @@ class Sweep:
     volume: Array  # until the next sweep
     guide: Array
     choice: Choice
-    seen: Array  # the match lies within some view
-    unique: Array  # and no better match claims the same cell there
+    unique: Array  # the match lies within some view, and no better match claims the same cell there
     cost: Array  # the winners' cost, averaged over a few cells
+    contrast: Array  # the range of grey among a cell's neighbours
     textured: Array
     supported: Array  # the pictures themselves say that the label is right
+    firm: Array  # and by twice the margin
 
     @property
     def labels(self) -> Array:
@@ -92,30 +93,32 @@ def sweep(level: Level, inverse_depths: Array) -> Sweep:
     places = np.zeros((len(shifts), 2), np.uint8)
     places[:, 0] = np.arange(len(shifts))
     choice = choose(volume, guide, level.shape, places, PENALTIES)
-    state = np.zeros(level.shape, np.uint8)
+    unique = np.zeros(level.shape, bool)
     # Views on one side of the reference see the same things, so the widest and the one most opposed to it will do.
     first = level.widest[0]
     for view in {first, int((level.parallax @ level.parallax[first] / np.hypot(*level.parallax.T)).argmin())}:
         rows, columns = (side // 2 for side in level.views[view].shape)
-        _claim(choice.place[0], choice.total, np.rint(shifts[:, view]).astype(np.int64), rows, columns, state)
+        _claim(choice.place[0], choice.total, np.rint(shifts[:, view]).astype(np.int64), rows, columns, unique)
     cost = cv2.blur(choice.cost, (5, 5))
-    textured = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > 2
-    unique = state == 2
-    supported = unique & textured & (choice.margin >= CLEAR_MARGIN) & (cost < CHANCE_COST - 2 * (len(level.views) > 1))
-    return Sweep(shifts, volume, guide, choice, state > 0, unique, cost, textured, supported)
+    contrast = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+    textured = contrast > 2
+    supported = unique & textured & (choice.margin >= CLEAR_MARGIN) & (cost < POOR_COST - 2 * (len(level.views) > 1))
+    firm = supported & (choice.margin >= 2 * CLEAR_MARGIN)
+    return Sweep(shifts, volume, guide, choice, unique, cost, contrast, textured, supported, firm)
 
 
 @kernel
-def _claim(labels: Array, totals: Array, shifts: Array, rows: int, columns: int, state: Array) -> None:
-    """Raise `state` to 1 where the match is inside the view, and to 2 where it also holds that cell against rivals."""
-    holders = np.full((rows, columns), 0xFFFF, np.uint16)
-    for judging in (False, True):
-        for y in range(labels.shape[0]):
-            for x in range(labels.shape[1]):
-                label = labels[y, x]
-                column, row = np.uint64(x + shifts[label, 0]), np.uint64(y + shifts[label, 1])
-                if row < np.uint64(rows) and column < np.uint64(columns):
-                    if judging:
-                        state[y, x] = max(state[y, x], 1 + (abs(np.int64(holders[row, column] & 255) - label) < 2))
-                    else:
-                        holders[row, column] = min(holders[row, column], np.uint16(totals[y, x] * 256 + label))
+def _claim(labels: Array, totals: Array, shifts: Array, rows: int, columns: int, unique: Array) -> None:
+    """Set `unique` where a match is inside the view, and is next to the best of those that land on its cell."""
+    holders = np.full(rows * columns + 1, 0xFFFF, np.uint16)  # total, then label; the last is for all that miss
+    cells = np.empty(labels.shape, np.uint32)
+    for y in range(labels.shape[0]):
+        for x in range(labels.shape[1]):
+            label = labels[y, x]
+            column, row = x + shifts[label, 0], y + shifts[label, 1]
+            cell = np.uint32(row * columns + column if 0 <= row < rows and 0 <= column < columns else rows * columns)
+            cells[y, x], holders[cell] = cell, min(holders[cell], np.uint16(totals[y, x] * 256 + label))
+    for y in range(labels.shape[0]):
+        for x in range(labels.shape[1]):
+            held = np.int32(holders[cells[y, x]] & 255)
+            unique[y, x] |= (abs(held - np.int32(labels[y, x])) < 2) & (cells[y, x] != rows * columns)
