@@ -32,11 +32,11 @@ def export(name: str, rig: str, folder: Path, *, window: bool = True) -> Path:
     world, seed = WORLDS[name], zlib.crc32(name.encode())
     (folder / HEAD_FILE).write_text(urdf(rig, world.tilt), encoding="utf-8")
     models = [_model(f"room_{n}", thing, 0, folder, seed - n) for n, thing in enumerate(world.room)]
-    models += [_model(f"{t.shape}_{n}", t, n, folder, seed + n) for n, t in enumerate(world.objects, 1)]
+    models += [_model(f"object_{n}", thing, n, folder, seed + n) for n, thing in enumerate(world.objects, 1)]
     root = tag(
         "world",
         tag("physics", *leaves(max_step_size=STEP, real_time_factor=1), name="default", type="ignored"),
-        *leaves(gravity=(0, 0, 0)),  # nothing collides or falls, so every path is known exactly
+        *leaves(gravity=(0, 0, 0)),  # nothing collides or falls, so every run is the same
         system("Physics"),
         *(system(plugin) for plugin in ("UserCommands", "SceneBroadcaster") if window),
         system("Sensors", *leaves(render_engine="ogre2")),
@@ -49,6 +49,11 @@ def export(name: str, rig: str, folder: Path, *, window: bool = True) -> Path:
     )
     (folder / WORLD_FILE).write_text(document(tag("sdf", root, version="1.9")), encoding="utf-8")
     return folder / WORLD_FILE
+
+
+def pose_topic(label: int) -> str:
+    """Where a moving object's pose is published."""
+    return f"/model/object_{label}/pose"
 
 
 def _light(name: str, direction: tuple[float, ...], strength: float, shadows: bool) -> Element:
@@ -77,5 +82,6 @@ def _model(name: str, thing: Thing, label: int, folder: Path, seed: int) -> Elem
         model.append(system("Label", *leaves(label=label)))
     if thing.speed:
         velocity = leaves(initial_linear=(thing.speed, 0, 0), initial_angular=(0, 0, thing.turn))
-        model.append(system("VelocityControl", *velocity))
+        poses = leaves(publish_link_pose=False, publish_model_pose=True, publish_nested_model_pose=True)
+        model.extend([system("VelocityControl", *velocity), system("PosePublisher", *poses)])
     return model

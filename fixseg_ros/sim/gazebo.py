@@ -23,7 +23,8 @@ from fixseg_ros.arrays import Array
 from fixseg_ros.errors import InputError
 from fixseg_ros.gaze.trajectory import Trajectory
 from fixseg_ros.sim import robot
-from fixseg_ros.sim.export import STEP, WORLD_NAME, export
+from fixseg_ros.sim.export import STEP, WORLD_NAME, export, pose_topic
+from fixseg_ros.sim.worlds import WORLDS, World
 
 _RELEASES = (("", ""), ("14", "11"), ("13", "10"))  # suffixes of gz.transport and gz.msgs: Jetty on, Ionic, Harmonic
 _PATIENCE = 180.0  # s for a start or a frame; software rendering compiles its shaders first
@@ -39,6 +40,7 @@ class Shot:
     labels: Array  # uint8, 0 where there is no object
     depth: Array  # float32, m
     angles: tuple[float, float]  # pan, tilt
+    centres: dict[int, Array]  # m in the world, of each moving object by its label
 
 
 def bindings() -> tuple[Any, Callable[[str, str], Any]]:
@@ -71,7 +73,7 @@ def running(world: str, rig: str = "square") -> Iterator["Simulation"]:
         output = stack.enter_context(log.open("w"))
         server = subprocess.Popen(command, stdout=output, stderr=output, start_new_session=True)
         stack.callback(_kill, server)
-        simulation = Simulation(robot.RIGS[rig], server, log)
+        simulation = Simulation(WORLDS[world], robot.RIGS[rig], server, log)
         stack.callback(simulation.close)
         simulation.start()
         yield simulation
@@ -87,8 +89,9 @@ def _kill(server: "subprocess.Popen[bytes]") -> None:
 class Simulation:
     """The running world. Its time stands still between calls, so a slow machine changes no result."""
 
-    def __init__(self, cameras: tuple[str, ...], server: "subprocess.Popen[bytes]", log: Path) -> None:
+    def __init__(self, world: World, cameras: tuple[str, ...], server: "subprocess.Popen[bytes]", log: Path) -> None:
         self._cameras, self._server, self._log = cameras, server, log
+        self._moving = {label: thing for label, thing in enumerate(world.objects, 1) if thing.speed}
         self._transport, self._kind = bindings()
         self.node = self._transport.Node()
         self._commands = self.node.advertise(robot.COMMANDS, self._kind("joint_trajectory", "JointTrajectory"))
@@ -105,6 +108,7 @@ class Simulation:
         sensors = {f"/{name}/camera_info": self._kind("camera_info", "CameraInfo") for name in self._cameras}
         images = [*(f"/{name}/image_rect" for name in self._cameras), robot.TRUE_LABELS, robot.TRUE_DEPTH]
         sensors |= dict.fromkeys(images, self._kind("image", "Image"))
+        sensors |= dict.fromkeys(map(pose_topic, self._moving), self._kind("pose", "Pose"))
         self._until(lambda: sensors.keys() <= set(self.node.topic_list()), "start its cameras")
         for _ in range(_SETTLE - 1):
             self._step()
@@ -128,7 +132,13 @@ class Simulation:
             cameras[name] = _pixels(latest[f"/{name}/image_rect"], np.uint8)[..., ::-1].copy(), projection
         angles = {joint.name: joint.axis1.position for joint in latest[robot.JOINT_STATES].joint}
         labels, depth = _pixels(latest[robot.TRUE_LABELS], np.uint8), _pixels(latest[robot.TRUE_DEPTH], np.float32)
-        return Shot(self._stamp, cameras, labels[..., 0].copy(), depth[..., 0], (angles["pan"], angles["tilt"]))
+        places = {label: latest[pose_topic(label)].position for label in self._moving}
+        centres = {
+            label: np.array([at.x, at.y, at.z + self._moving[label].size[2] / 2]) for label, at in places.items()
+        }
+        return Shot(
+            self._stamp, cameras, labels[..., 0].copy(), depth[..., 0], (angles["pan"], angles["tilt"]), centres
+        )
 
     def command(self, trajectory: Trajectory) -> None:
         """Send the head a trajectory, as the bridge would."""

@@ -93,7 +93,7 @@ def follow(simulation: Simulation, world: World, settings: Settings, watch: Watc
     for shot, result in _watched(closed_loop(simulation, Head(settings), gaze, ask_for=1), frames, watch):
         score.add(result.ordering.regions, shot.labels, shot.depth)
         rotation = Neck(gaze.settings).rotation(np.array(shot.angles))
-        ray = target.centre(shot.stamp / 1e9) - reference_position(rotation)
+        ray = shot.centres[1] - reference_position(rotation)
         errors.append(np.degrees(angle_between(rotation[:, 2], ray / np.linalg.norm(ray))))
     errors = errors[round(RATE * _CATCH_UP) :]
     return [

@@ -1,6 +1,5 @@
 """What stands in each world. The head's base is the origin, on the table's plane; x is ahead and y to the left."""
 
-import math
 from dataclasses import dataclass
 
 from fixseg_ros.sim.robot import AXES_HEIGHT, LENS_FORWARD
@@ -19,14 +18,6 @@ class Thing:
     colour: Colour
     speed: float = 0.0  # m/s along its own x axis
     turn: float = 0.0  # rad/s, which makes its path a circle
-
-    def centre(self, seconds: float) -> tuple[float, float, float]:
-        """Where its middle is at a simulated time."""
-        (x, y, z), yaw = self.place, math.radians(self.yaw)
-        if self.turn:
-            radius, heading = self.speed / self.turn, yaw + self.turn * seconds
-            x, y = x + radius * (math.sin(heading) - math.sin(yaw)), y - radius * (math.cos(heading) - math.cos(yaw))
-        return x, y, z + self.size[2] / 2
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from fixseg_ros.offline.replay import Replay
 from fixseg_ros.sim import trials
 from fixseg_ros.sim.__main__ import main
 from fixseg_ros.sim.gazebo import running
-from fixseg_ros.sim.robot import reference_position
+from fixseg_ros.sim.robot import COMMANDS, reference_position
 from fixseg_ros.sim.worlds import WORLDS
 
 BRIDGE = yaml.safe_load((Path(__file__).parents[1] / "bridge.yaml").read_text())
@@ -29,17 +29,17 @@ def simulation():
 
 class TestTheRunningWorld:
     def test_it_has_each_bridged_topic_with_that_type(self, simulation):
+        simulation.advance()
         for entry in BRIDGE:
-            topic, inward = entry["gz_topic_name"], entry["direction"] == "ROS_TO_GZ"
-            publishers, subscribers = simulation.node.topic_info(topic)
-            assert entry["gz_type_name"] in {end.msg_type_name for end in (subscribers if inward else publishers)}, (
-                topic
-            )
+            topic, kind = entry["gz_topic_name"], entry["gz_type_name"]
+            if entry["direction"] == "ROS_TO_GZ":  # the harness has waited for the world to subscribe with this type
+                assert topic == COMMANDS
+            assert {publisher.msg_type_name for publisher in simulation.node.topic_info(topic)[0]} == {kind}, topic
 
     def test_each_picture_names_its_optical_frame(self, simulation):
         simulation.advance()
         for topic, message in simulation.latest.items():
-            if topic != "/joint_states":
+            if topic.startswith(("/cam", "/truth")):
                 frame = {item.key: item.value[0] for item in message.header.data}["frame_id"]
                 assert frame == f"{topic.split('/')[1].replace('truth', 'cam0')}_optical"
 
@@ -58,7 +58,7 @@ class TestTheRunningWorld:
 
             assert difference(1) < min(difference(0.98), difference(1.02))
 
-    def test_the_head_obeys_and_objects_are_where_the_world_says(self, simulation):
+    def test_the_head_obeys_and_objects_are_seen_where_they_are(self, simulation):
         shot, settings, rest = simulation.advance(), GazeSettings(), np.zeros(2)
         assert shot.angles == pytest.approx((0, WORLDS["moving"].tilt), abs=0.002)
         trajectory = plan(np.array(shot.angles), rest, np.array([0.6, 0.5]), rest, 0.7, settings)
@@ -67,7 +67,7 @@ class TestTheRunningWorld:
             shot = simulation.advance()
             assert shot.angles == pytest.approx(due, abs=0.025)
         rotation = Neck(settings).rotation(np.array(shot.angles))
-        ball = WORLDS["moving"].objects[1].centre(shot.stamp / 1e9)
+        ball = shot.centres[2]
         x, y, z = shot.cameras["cam0"][1][:, :3] @ rotation.T @ (ball - reference_position(rotation))
         assert np.argwhere(shot.labels == 2).mean(axis=0) == pytest.approx((y / z, x / z), abs=3)
 

@@ -121,15 +121,21 @@ def test_a_world_needs_only_its_own_files_and_labels_each_object_once(name, tmp_
 @pytest.mark.parametrize("name", ["tidy", "clutter"])
 def test_some_objects_start_out_of_view(name):
     rotation = Neck(GazeSettings()).rotation(np.array([0, WORLDS[name].tilt]))
-    rays = np.array([thing.centre(0) for thing in WORLDS[name].objects]) - robot.reference_position(rotation)
+    rays = np.array([thing.place for thing in WORLDS[name].objects]) - robot.reference_position(rotation)
     field = Field(np.array([[500, 0, 320], [0, 500, 240], [0, 0, 1]]), (480, 640))
     assert field.sees(rotation, rays, 0.9).sum() >= 5 and (~field.sees(rotation, rays, 1.3)).sum() >= 5
+
+
+def path(thing):
+    """Its (x, y) over two minutes, as complex numbers."""
+    headings = np.radians(thing.yaw) + thing.turn * np.arange(0, 120, 0.01)
+    return complex(*thing.place[:2]) + np.cumsum(thing.speed * 0.01 * np.exp(1j * headings))
 
 
 def test_moving_objects_touch_nothing():
     for a, b in combinations(WORLDS["moving"].objects, 2):
         reach = (np.hypot(*a.size[:2]) + np.hypot(*b.size[:2])) / 2
-        assert min(np.linalg.norm(np.subtract(a.centre(t), b.centre(t))[:2]) for t in np.arange(0, 120, 0.05)) > reach
+        assert np.abs(path(a) - path(b)).min() > reach
 
 
 @pytest.mark.parametrize("shape", SHAPES)
