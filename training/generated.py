@@ -13,16 +13,17 @@ from training.examples import Example
 from training.scenes import textures
 from training.scenes.cameras import RIGS, sensed, shoot
 from training.scenes.render import Renderer
-from training.scenes.world import crowded_world, random_world
+from training.scenes.world import crowded_world, jointed_world, random_world
 
 SHAPE = (240, 320)
+WORLDS = {"random": random_world, "crowded": crowded_world, "jointed": jointed_world}
 
 
-def example(seed: int, bank: Array, source: str, crowded: bool) -> Example:
+def example(seed: int, bank: Array, source: str, kind: str) -> Example:
     """One scene whose depth comes from `source`: "sensor" or "stereo"."""
     rng = np.random.default_rng([seed, 1])
     moving = rng.random() < 0.3
-    world = (crowded_world if crowded else random_world)(seed, bank, movers=moving * rng.choice([0, 0.2, 0.5]))
+    world = WORLDS[kind](seed, bank, movers=moving * rng.choice([0, 0.2, 0.5]))
     offsets = np.array(RIGS[rng.choice(["pair", "vertical", "l", "square", "row"], p=[0.2, 0.03, 0.07, 0.3, 0.4])])
     disparity = rng.uniform(14, 40) * max(world.focal, 1)  # of the widest pair, at what the head looks at
     offsets = offsets * disparity * world.distance / (world.focal * SHAPE[1])
@@ -42,8 +43,8 @@ def example(seed: int, bank: Array, source: str, crowded: bool) -> Example:
     return Example(planes_of(frame), labels, complete=True)
 
 
-def write(folder: Path, seeds: range, source: str, photos: Sequence[Array] = (), *, crowded: bool = False) -> None:
+def write(folder: Path, seeds: range, source: str, photos: Sequence[Array] = (), kind: str = "random") -> None:
     """Write one example for each seed. `photos` join the generated surface patterns."""
     bank = textures.bank(seeds.start, 450, photos)
     for seed in seeds:
-        example(seed, bank, source, crowded).save(folder, str(seed))
+        example(seed, bank, source, kind).save(folder, str(seed))

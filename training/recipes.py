@@ -14,7 +14,7 @@ from training.fit import Source, fit
 from training.unet import load, new_networks
 
 RATE = 4e-3
-GENERATED_STEPS, DEFAULT_STEPS = 1800, 11000
+GENERATED_STEPS, DEFAULT_STEPS = 1800, 10800
 
 
 def _once(folder: Path, write: Callable[[Path], None]) -> Path:
@@ -39,28 +39,29 @@ def rebuild(data: Path | None, work: Path, seed: int) -> None:
     if data is not None and (missing := [n for n in ("bsds", "objects", "osd", "videos") if not (data / n).is_dir()]):
         raise InputError(f"{data} has no folder {missing[0]}")
 
-    def scenes(source: str, first: int, count: int, photos: Sequence[Array] = (), crowded: bool = False) -> Path:
+    def scenes(source: str, first: int, count: int, photos: Sequence[Array] = (), kind: str = "random") -> Path:
         seeds = range(first, first + count)
-        return _once(work / f"{source}{first}", lambda to: generated.write(to, seeds, source, photos, crowded=crowded))
+        return _once(work / f"{source}{first}", lambda to: generated.write(to, seeds, source, photos, kind))
 
     sensor, stereo = scenes("sensor", 0, 700), scenes("stereo", 10000, 1000)
-    sources = [Source(sensor, 1, 4), Source(scenes("sensor", 60000, 400, crowded=True), 1, 4), Source(stereo, 2.5, 4)]
+    sources = [Source(sensor, 1, 4), Source(scenes("sensor", 60000, 400, kind="crowded"), 1, 4), Source(stereo, 2.5, 4)]
     _train("generated", sources, GENERATED_STEPS, work, seed)
     if data is None:
         return
     photos = real.photos(data, 450)
     sources = [
-        Source(sensor, 0.15, 4),
-        Source(stereo, 0.5, 4),
-        Source(scenes("sensor", 20000, 700, photos), 0.25, 4),
-        Source(scenes("stereo", 30000, 1200, photos), 0.8, 4),
-        Source(scenes("sensor", 40000, 1100, photos, crowded=True), 0.7, 4),
-        Source(scenes("stereo", 50000, 300, photos, crowded=True), 0.2, 4),
-        Source(_once(work / "osd", lambda to: real.write_cases(data / "osd", to, complete=True)), 0.5, 4),
-        Source(_once(work / "still", lambda to: real.write_objects(data, to, work / "moving")), 1.7, 3),
-        Source(work / "moving", 0.8, 3),
-        Source(_once(work / "videos", lambda to: real.write_videos(data, to)), 0.6, 3),
-        Source(_once(work / "bsds", lambda to: real.write_boundaries(data, to)), 1.1, 0),
+        Source(sensor, 0.1, 4),
+        Source(stereo, 0.25, 4),
+        Source(scenes("sensor", 20000, 700, photos), 0.1, 4),
+        Source(scenes("stereo", 30000, 1200, photos), 0.6, 4),
+        Source(scenes("sensor", 40000, 1500, photos, "crowded"), 0.9, 4),
+        Source(scenes("stereo", 50000, 600, photos, "crowded"), 0.35, 4),
+        Source(scenes("stereo", 70000, 500, photos, "jointed"), 0.55, 4),
+        Source(_once(work / "osd", lambda to: real.write_cases(data / "osd", to, complete=True)), 0.65, 4),
+        Source(_once(work / "still", lambda to: real.write_objects(data, to, work / "moving")), 1.5, 3),
+        Source(work / "moving", 0.75, 3),
+        Source(_once(work / "videos", lambda to: real.write_videos(data, to)), 0.55, 3),
+        Source(_once(work / "bsds", lambda to: real.write_boundaries(data, to)), 1, 0),
     ]
     _train("default", sources, DEFAULT_STEPS, work, seed)
 

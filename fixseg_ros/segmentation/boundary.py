@@ -21,6 +21,7 @@ class Evidence:
     def __init__(self, frame: Frame, weights: str = "default", shape: tuple[int, int] | None = None) -> None:
         self.frame, self.weights = frame, weights
         self.planes = planes_of(frame, shape)
+        self.has_depth = bool(self.planes.known.any())
         self.cues = cues_of(self.planes)
         self.shape = self.cues.shape
         self._maps = networks.network(weights, "boundary", self.shape)(self.cues.coarse, self.cues.fine)
@@ -53,7 +54,7 @@ class Evidence:
 
     @cached_property
     def cues_used(self) -> Cue:
-        depth = Cue.DEPTH if self.planes.known.any() else Cue(0)
+        depth = Cue.DEPTH if self.has_depth else Cue(0)
         return Cue.APPEARANCE | depth | (Cue(0) if self.frame.flow is None else Cue.MOTION)
 
     @cached_property

@@ -9,6 +9,7 @@ import numpy as np
 from fixseg_ros.arrays import Array, Point, rescaled, resized
 from fixseg_ros.region import Fixation
 from fixseg_ros.segmentation.cutter import Cutter
+from fixseg_ros.segmentation.objectness import objectness
 from fixseg_ros.segmentation.outline import Outline
 
 SMALLEST = 1.9  # cells of half the working grid: the radius that must be free around a fixation
@@ -29,16 +30,10 @@ def find_at(cutter: Cutter, point: Point, outline: Outline) -> Find:
     return Find(point, outline, outline.on_grid(cutter.image_shape, cutter.evidence.shape))
 
 
-def objectness(cutter: Cutter, find: Find) -> float:
-    """How much a region looks like an object, and not like a table, a wall or a floor: as a whole, and cell by cell."""
-    coarse = resized(find.belief, cutter.evidence.objectness.shape)
-    return float(np.sqrt(share_within(coarse, cutter.evidence.objectness) * find.outline.objectness))
-
-
 def is_object(cutter: Cutter, find: Find, leniency: float = 1.0) -> bool:
     """Whether a cut that nobody asked for is worth reporting. Below 1, `leniency` lowers the bars."""
     sure = find.outline.confidence >= leniency * cutter.settings.min_confidence
-    return sure and objectness(cutter, find) > leniency * LEAST_OBJECTNESS
+    return sure and objectness(cutter.evidence, find.belief, find.outline.objectness) > leniency * LEAST_OBJECTNESS
 
 
 def share_within(part: Array, whole: Array) -> float:

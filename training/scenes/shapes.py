@@ -115,23 +115,31 @@ def lump(rng: Generator) -> list[Part]:
     return [Part(rng.uniform(0.2, 0.42, 3), rng.normal(0, 0.13, 3), turn(rng.normal(size=3))) for _ in range(count)]
 
 
-def creature(rng: Generator) -> list[Part]:
+def creature(rng: Generator, plump: bool = False) -> list[Part]:
     """A body with a head and jointed limbs, upright like a doll or level like an animal."""
-    girth, upright = rng.uniform(0.14, 0.26), rng.random() < 0.55
+    girth, upright = rng.uniform(0.14, 0.26), rng.random() < 0.55 or plump
     tail, neck = (np.zeros(3), np.array([0, 0, 0.42])) if upright else (np.zeros(3), np.array([0.6, 0, 0]))
     skull = rng.uniform(0.11, 0.22)
     head = neck + np.array([0 if upright else 0.15, 0, 0.08 + skull])
     parts = [_limb(tail, neck, girth), _limb(neck, head, 0.08), Part(skull * rng.uniform(0.9, 1.15, 3), head)]
-    thickness = rng.uniform(0.04, 0.1)
+    thickness = rng.uniform(0.04, 0.1) + 0.035 * plump
     for root, side in product((tail, neck), (-1, 1)):
         start = root + np.array([0, side * girth * 0.6, 0])
         heading = np.array([0, side * (1.0 if upright else 0.1), -0.8])
+        if plump:  # arms anywhere, and legs often stretched out to sit
+            heading += rng.normal(0, 0.9, 3) if root is neck else np.array([rng.uniform(0, 2), 0, 0.6])
         for _ in range(2):
             heading = heading / np.linalg.norm(heading) + rng.normal(0, 0.45 if upright else 0.25, 3)
             end = start + 0.25 * heading / np.linalg.norm(heading)
             parts.append(_limb(start, end, thickness))
             start = end
     return parts
+
+
+def doll(rng: Generator) -> list[Part]:
+    """A plump figure that faces along -y."""
+    facing = turn([0, 0, -np.pi / 2])
+    return [part.moved(facing, np.zeros(3)) for part in creature(rng, plump=True)]
 
 
 def plant(rng: Generator) -> list[Part]:
@@ -168,4 +176,5 @@ Builder = Callable[[Generator], list[Part]]
 GROCERIES: list[Builder] = [box] * 7 + [can] * 4 + [bowl, bowl, mug, bottle]
 ANYTHING: list[Builder] = [box, box, box, can, can, bottle, bowl, mug, ball, rock, rock, lump, lump]
 ANYTHING += [creature, creature, creature, plant, ring, tool, frame]
+JOINTED: list[Builder] = [doll, doll, doll, creature, creature, plant, plant, lump, frame, mug]
 ROCKS: list[Builder] = [rock, rock, rock, lump, ball]

@@ -131,9 +131,31 @@ def crowded_world(seed: int, textures: Array, *, movers: float = 0.0) -> World:
     things: list[list[Part]] = []
     for spot in rng.permutation([[0, 0], [-1, 0.2], [1, -0.1], [0.4, 1], [-0.5, -0.9]])[: rng.integers(1, 5)]:
         foot = np.array([*(spot * 0.22 + rng.normal(0, 0.03, 2)), 0])
-        things += [[part.moved(np.eye(3), foot) for part in parts] for parts in _group(rng)]
+        things += [
+            [part.moved(np.eye(3), foot) for part in parts]
+            for parts in (_group if rng.random() < 0.75 else _tower)(rng)
+        ]
     bodies = [Body(number, parts, _looks(rng, textures, parts, 0.2)) for number, parts in enumerate(things, 1)]
+    bodies = [_bound(rng, textures, body) if rng.random() < 0.4 else body for body in bodies]
     return replace(world, bodies=_set_moving(rng, bodies, movers, 1) + _surfaces(rng, textures, things, False, 1))
+
+
+def jointed_world(seed: int, textures: Array, *, movers: float = 0.0) -> World:
+    """Large figures and plants, seen close up, some on pedestals, among other things."""
+    world, rng = random_world(seed, textures, objects=1), np.random.default_rng([seed, 3])
+    things = [[p.moved(np.eye(3), np.array([0, 0.15, 0])) for p in parts] for parts in _arrange(rng, 4, 0.3, True)]
+    for x in rng.permutation([-0.24, 0, 0.24])[: rng.integers(1, 4)]:
+        foot = np.array([x, -0.08, 0]) + rng.normal(0, 0.03, 3) * [1, 1, 0]
+        if rng.random() < 0.4:
+            things.append(_placed(rng.choice([shapes.box, shapes.can])(rng), 0.2, turn([0, 0, rng.normal()]), foot))
+            foot[2] = _bounds(things[-1])[1][2]
+        parts = shapes.JOINTED[rng.integers(len(shapes.JOINTED))](rng)
+        things.append(_placed(parts, rng.uniform(0.15, 0.3), turn([0, 0, rng.normal(0, 0.7)]), foot - [0, 0, 0.015]))
+    bodies = [Body(number, parts, _looks(rng, textures, parts, 0.3)) for number, parts in enumerate(things, 1)]
+    focal, span = rng.uniform(1, 3.2), rng.uniform(0.5, 0.9)
+    head = looking_at(np.array([0, 0, 0.3 * span]), span * focal, rng.normal(0, 0.2), rng.uniform(0, 0.4))
+    bodies = _set_moving(rng, bodies, movers, span) + _surfaces(rng, textures, things, True, span)
+    return replace(world, bodies=bodies, head=head, focal=focal, distance=span * focal)
 
 
 def _group(rng: Generator) -> list[list[Part]]:
@@ -158,6 +180,28 @@ def _group(rng: Generator) -> list[list[Part]]:
             group.append([part.moved(np.eye(3), np.array([before, on_top, leaning, beside][kind])) for part in parts])
     yaw = turn([0, 0, rng.normal(0, 0.5)])
     return [[part.moved(yaw, np.zeros(3)) for part in parts] for parts in group]
+
+
+def _tower(rng: Generator) -> list[list[Part]]:
+    """Cans or boxes of much the same width, one on another."""
+    round_, width, foot, tower = rng.random() < 0.5, rng.uniform(0.03, 0.06), np.zeros(3), []
+    for _ in range(rng.integers(2, 4)):
+        half = np.append(width * rng.uniform(0.8, 1.1) * np.ones(2), rng.uniform(0.025, 0.05))
+        flat = block(half * [3.5, 2.5, rng.uniform(0.6, 2)], [0, 0, 0])
+        part = Part(half, np.zeros(3), profile=(1, 0, 0, 1)) if round_ else flat
+        tower.append(_placed([part], 1, turn([0, 0, rng.normal(0, 0.2)]), foot))
+        foot = foot + np.array([*rng.normal(0, 0.005, 2), 2 * part.half[2]])
+    return tower
+
+
+def _bound(rng: Generator, textures: Array, body: Body) -> Body:
+    """A box with its largest faces in another pattern than its sides, as a book has them."""
+    part, *others = body.parts
+    if others or part.faces is not shapes.CUBE:
+        return body
+    thinnest = np.arange(3) == part.half.argmin()
+    pages = replace(part, half=part.half + np.where(thinnest, -0.002, 0.0003))
+    return replace(body, parts=[part, pages], looks=np.vstack([body.looks, _looks(rng, textures, [pages], 0.2)]))
 
 
 def _set_moving(rng: Generator, bodies: list[Body], share: float, span: float) -> list[Body]:
