@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+
+from training.scenes import textures
+from training.scenes.cameras import sensed, shoot
+from training.scenes.render import Renderer
+from training.scenes.shapes import Part, block
+from training.scenes.world import Body, Pose, World, looking_at, random_world
+
+BANK = textures.bank(0, 9)
+LOOKS = np.array([[8, 500, 0, 0, 1, 1, 1, 0.0]])
+AHEAD = Pose(np.zeros(3), np.eye(3))
+
+
+def world_of(*parts):
+    bodies = [Body(label, [part], LOOKS) for label, part in enumerate(parts, 1)]
+    return World(bodies, BANK, looking_at(np.zeros(3), 6, 0, 1), 0.8, AHEAD, 1.0, 1.0)
+
+
+def test_depth_and_labels_are_exact():
+    ball = Part(np.full(3, 0.1), np.array([0.3, 0, 1]))
+    view = Renderer(world_of(block([0.2, 0.2, 0.2], [0, 0, 1.1]), ball)).view(AHEAD, 100, (100, 100))
+    assert (view.labels == 1).sum() == 20 * 20
+    assert view.depth[view.labels == 1] == pytest.approx(1)
+    assert view.depth[view.labels == 2].min() == pytest.approx(0.9, abs=1e-3)
+    assert np.isnan(view.depth[view.labels == 0]).all()
+
+
+def test_a_view_is_shifted_as_its_projection_says():
+    renderer = Renderer(world_of(block([4, 4, 0.2], [0, 0, 1.1])))
+    shot = shoot(renderer, AHEAD, [(0.1, 0)], (60, 100), np.random.default_rng(0))
+    ((right, projection),) = shot.views
+    errors = [np.abs(np.roll(right, shift, 1)[:, 20:].astype(int) - shot.image[:, 20:]).mean() for shift in range(20)]
+    assert np.argmin(errors) == -projection[0, 3] == 10
+
+
+def test_a_seed_fixes_the_scene():
+    def picture(seed):
+        world = random_world(seed, BANK)
+        return Renderer(world).view(world.head, 80 * world.focal, (60, 80)).image
+
+    assert np.array_equal(picture(3), picture(3))
+    assert not np.array_equal(picture(3), picture(4))
+
+
+def test_the_depth_camera_has_shadows_and_is_otherwise_close():
+    view = Renderer(world_of(block([0.3, 0.3, 0.1], [0, 0, 0.75]), block([4, 4, 0.2], [0, 0, 1.5]))).view(
+        AHEAD, 300, (240, 320)
+    )
+    depth, _ = sensed(view, 300, np.random.default_rng(0))
+    assert 0.005 < np.isnan(depth).mean() < 0.3
+    assert np.nanmedian(np.abs(depth - view.depth)) < 0.01
