@@ -27,6 +27,7 @@ from fixseg_ros.offline.truth import TruthReader
 from fixseg_ros.scene import Scene
 
 CLIP_RATE = 24  # frames a second
+_RESULTS = ("report.html", "summary.json", "objects.jsonl")
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +48,7 @@ class Trial:
 
 def evaluate(job: Job, watcher: Watcher = unwatched) -> Outcome:
     """Score every labelled object, and write objects.jsonl, summary.json, the settings and the report."""
-    check_folder(job.out, job.overwrite, [job.source])
+    check_folder(job.out, _RESULTS, job.overwrite, [job.source])
     means, curve, objects, interrupted = Means(), Means(), 0, False
     worst: Worst[Figure] = Worst(12)
     with ExitStack() as stack:
@@ -55,7 +56,9 @@ def evaluate(job: Job, watcher: Watcher = unwatched) -> Outcome:
         trials = _bag_trials(replay, job) if replay else case_trials(read_cases(job.source), job)
         if (first := next(trials, None)) is None:
             raise InputError(f"{job.source} has no labelled object in any picture")
-        folder = stack.enter_context(result_folder(job.out, job.overwrite, [job.source]))
+        folder = stack.enter_context(result_folder(job.out, _RESULTS, job.overwrite, [job.source]))
+        settings_text = parameters_text(job.settings, replay.settings if replay else None)
+        folder.save("settings.yaml", settings_text)
         lines = stack.enter_context((folder.path / "objects.jsonl").open("xb", buffering=0))
         for trial in chain([first], trials):
             objects += 1
@@ -71,10 +74,8 @@ def evaluate(job: Job, watcher: Watcher = unwatched) -> Outcome:
         folder.whole, warnings = not interrupted, replay.warnings if replay else []
         line = counted(objects, "object") + "".join(f", without {cue}" for cue in job.without)
         summary = {"input": str(job.source), "complete": folder.whole, "objects": objects, "scores": means()}
-        settings_text = parameters_text(job.settings, replay.settings if replay else None)
         report = Report(f"fixseg eval: {job.source.resolve().name}", f"{line}{', interrupted' * interrupted}.")
         _fill(report, means(), curve(), worst.items, warnings, settings_text)
-        folder.save("settings.yaml", settings_text)
         folder.save("summary.json", json_line(summary | {"stability_curve": curve(), "warnings": warnings}, indent=1))
         folder.save("report.html", report.html())
     failure = f"interrupted. {folder.path} holds the first {counted(objects, 'object')}" * interrupted

@@ -15,19 +15,7 @@ from fixseg_ros.errors import InputError
 
 FORMAT_VERSION = 1
 
-# Every name that any command writes. One command's files beside another's would describe different runs.
-_RESULTS = (
-    "report.html",
-    "summary.json",
-    "settings.yaml",
-    "regions.jsonl",
-    "objects.jsonl",
-    "layout.npz",
-    "results/results.mcap",
-    "results/metadata.yaml",
-    "mask-[0-9][0-9][0-9].png",
-    *(f"{name}.png" for name in ("overlay", "labels", "rectified", "order", "owners", "hierarchy")),
-)
+SETTINGS_MARK = "# format_version:"  # how a settings.yaml of ours begins
 
 
 @dataclass
@@ -60,9 +48,9 @@ def write_all(file: Any, data: bytes) -> None:
 
 
 @contextmanager
-def result_folder(out: Path, overwrite: bool, inputs: Sequence[Path]) -> Iterator[ResultFolder]:
+def result_folder(out: Path, names: Sequence[str], overwrite: bool, inputs: Sequence[Path]) -> Iterator[ResultFolder]:
     """A place for results. Earlier ones go only with `overwrite`, and only once the new ones are whole."""
-    earlier = check_folder(out, overwrite, inputs)
+    earlier = check_folder(out, names, overwrite, inputs)
     made = [folder for folder in (out, *out.parents) if not folder.exists()]
     out.mkdir(parents=True, exist_ok=True)
     folder = ResultFolder(Path(mkdtemp(prefix="unfinished-", dir=out)) if earlier else out)
@@ -81,30 +69,27 @@ def result_folder(out: Path, overwrite: bool, inputs: Sequence[Path]) -> Iterato
         for path in earlier:
             if path.relative_to(out) not in new:
                 path.unlink()
-        with suppress(OSError):
-            (out / "results").rmdir()
         shutil.rmtree(folder.path)
         folder.path = out
 
 
-def check_folder(out: Path, overwrite: bool, inputs: Sequence[Path]) -> list[Path]:
-    """The earlier results in `out`. Raises InputError unless they may be replaced."""
+def check_folder(out: Path, names: Sequence[str], overwrite: bool, inputs: Sequence[Path]) -> list[Path]:
+    """The earlier results in `out`: settings.yaml and the glob patterns `names`. InputError unless they may go."""
     if out.exists() and not out.is_dir():
         raise InputError(f"{out} is a file; --out takes a folder")
-    earlier = [path for pattern in _RESULTS for path in sorted(out.glob(pattern))]
+    settings = out / "settings.yaml"
+    earlier = [path for pattern in (*names, settings.name) for path in sorted(out.glob(pattern))]
     for given in inputs:
-        if any(given.resolve() in (path.resolve(), path.resolve().parent) for path in earlier if _is_read(given, path)):
-            raise InputError(f"the results would replace the input {given}; choose another --out")
-    if (out / "results").exists() and not any(path.parent.name == "results" for path in earlier):
-        raise InputError(f"{out / 'results'} is in the way of the result bag; choose another --out")
+        for path in map(Path.resolve, earlier):
+            if given.resolve() == path or (given.resolve() == path.parent and path.suffix == ".mcap"):
+                raise InputError(f"the results would replace the input {given}; choose another --out")
+    ours = settings.is_file() and settings.read_bytes().startswith(SETTINGS_MARK.encode())
+    folders = [out / name.partition("/")[0] for name in names if "/" in name]
+    if foreign := [] if ours else [path for path in (*earlier, *folders) if path.exists()]:
+        raise InputError(f"{foreign[0]} is in the way, and is not a result of this command; choose another --out")
     if earlier and not overwrite:
-        raise InputError(f"{out} already holds {earlier[0].name}; choose another --out, or give --overwrite")
+        raise InputError(f"{out} already holds results; choose another --out, or give --overwrite")
     return earlier
-
-
-def _is_read(given: Path, path: Path) -> bool:
-    """A folder given as input is read for its bag files and pictures, not for the reports beside them."""
-    return not given.is_dir() or path.suffix in (".mcap", ".png")
 
 
 def fresh_folder(name: str) -> Path:

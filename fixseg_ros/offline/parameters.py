@@ -12,7 +12,7 @@ from fixseg_ros.errors import InputError
 from fixseg_ros.intake.settings import IntakeSettings
 from fixseg_ros.nodes.params_file import sections
 from fixseg_ros.nodes.settings import NODE_SETTINGS, parameter_owners
-from fixseg_ros.offline.folder import FORMAT_VERSION
+from fixseg_ros.offline.folder import FORMAT_VERSION, SETTINGS_MARK
 from fixseg_ros.settings import Settings
 
 Values = dict[type, dict[str, Any]]  # by group of settings
@@ -49,7 +49,7 @@ def parameters_text(settings: Settings, intake: IntakeSettings | None = None) ->
     nodes = {f"/**/{stage}_node": {"ros__parameters": values} for stage, values in asdict(settings).items()}
     if intake:
         nodes["/**/stereo_flow_node"]["ros__parameters"] |= asdict(intake)
-    return f"# format_version: {FORMAT_VERSION}\n" + yaml.safe_dump(nodes, sort_keys=False, width=1000)
+    return f"{SETTINGS_MARK} {FORMAT_VERSION}\n" + yaml.safe_dump(nodes, sort_keys=False, width=1000)
 
 
 def _checked(group: Any, key: str, value: Any, where: str) -> Any:

@@ -23,12 +23,13 @@ from fixseg_ros.offline.writer import BagWriter
 Measured = tuple[Capture, Frame, float, list[str]]  # with the stage's CPU seconds and its warnings
 Interpreted = tuple[Capture, Result, list[str]]
 
+_RESULTS = ("report.html", "summary.json", "regions.jsonl", "results/results.mcap", "results/metadata.yaml")
 _ENDING = 512 * 1024  # bytes kept free for the bag's last chunk, besides the next frame's and the report's
 
 
 def run_bag(job: Job, watcher: Watcher = unwatched) -> Outcome:
     """Process the bag. Reading, stereo, the later stages and writing overlap in threads, which changes no result."""
-    check_folder(job.out, job.overwrite, [job.source])
+    check_folder(job.out, _RESULTS, job.overwrite, [job.source])
     with Bag(job.source) as bag:
         replay, head = Replay(bag, job.intake), Head(job.settings)
         settings_text = parameters_text(job.settings, replay.settings)
@@ -36,7 +37,7 @@ def run_bag(job: Job, watcher: Watcher = unwatched) -> Outcome:
         with closing(ahead(_interpreted(head, replay, job))) as results:
             if (first := next(results, None)) is None:  # before anything is written, so that bad input leaves nothing
                 raise replay.nothing_came()
-            with result_folder(job.out, job.overwrite, [job.source]) as folder:
+            with result_folder(job.out, _RESULTS, job.overwrite, [job.source]) as folder:
                 failure, interrupted = "", False
                 try:
                     folder.save("settings.yaml", settings_text)

@@ -24,6 +24,9 @@ from fixseg_ros.region import Region, Status
 from fixseg_ros.scene import Scene
 from fixseg_ros.stereo_flow.rectify import Rectifier
 
+_SEGMENTED = ("overlay.png", "labels.png", "rectified.png", "regions.jsonl", "mask-[0-9][0-9][0-9].png")
+_ORGANISED = ("order.png", "owners.png", "hierarchy.png", "labels.png", "rectified.png", "layout.npz")
+
 
 @dataclass(frozen=True)
 class Companions:
@@ -43,7 +46,7 @@ class Companions:
 def segment_picture(job: Job, companions: Companions) -> Outcome:
     """The region at each of `job.at`, or with none every object, as masks, a label image, an overlay and JSON."""
     inputs = [job.source, *companions.paths]
-    check_folder(job.out, job.overwrite, inputs)
+    check_folder(job.out, _SEGMENTED, job.overwrite, inputs)
     check_fixation_count(len(job.at))
     scene, rectifier, size = _scene(job, companions)
     for x, y in job.at:
@@ -57,7 +60,7 @@ def segment_picture(job: Job, companions: Companions) -> Outcome:
             raise InputError(f"no region at {region.fixation[0]:g},{region.fixation[1]:g}: {region.status.name}")
     ordering = scene.order(regions)
     image, regions = scene.frame.image, ordering.regions
-    with result_folder(job.out, job.overwrite, inputs) as folder:
+    with result_folder(job.out, _SEGMENTED, job.overwrite, inputs) as folder:
         _save_common(folder, job, image if rectifier else None)
         folder.save("regions.jsonl", json_line(frame_record(ordering, image.shape)))
         for region in {region.id: region for region in regions}.values():
@@ -71,12 +74,12 @@ def segment_picture(job: Job, companions: Companions) -> Outcome:
 def organise_picture(job: Job, companions: Companions) -> Outcome:
     """The whole picture's regions and their order, as arrays and as pictures."""
     inputs = [job.source, *companions.paths]
-    check_folder(job.out, job.overwrite, inputs)
+    check_folder(job.out, _ORGANISED, job.overwrite, inputs)
     scene, rectifier, _ = _scene(job, companions)
     complaints = _measure(scene)
     layout, image, arrays = scene.figure_ground(), scene.frame.image, BytesIO()
     np.savez_compressed(arrays, format_version=FORMAT_VERSION, **vars(layout))
-    with result_folder(job.out, job.overwrite, inputs) as folder:
+    with result_folder(job.out, _ORGANISED, job.overwrite, inputs) as folder:
         _save_common(folder, job, image if rectifier else None)
         folder.save("layout.npz", arrays.getvalue())
         folder.save("labels.png", encoded(layout.labels.astype(np.uint16)))

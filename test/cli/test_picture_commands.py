@@ -113,6 +113,7 @@ def test_eval_scores_a_bag_with_truth_and_a_clip():
         ("segment left.png --at 1,1 --out left.png", "is a file"),
         ("segment left.png --at 1,1 --weights nowhere", "nowhere"),
         ("segment labels.png --at 1,1 --out . --overwrite", "would replace the input"),
+        ("segment left.png --at 1,1 --out . --overwrite", "labels.png is in the way"),
         ("figure-ground left.png --level 2", "level must be from 0 to 1"),
         ("run left.png", "not a bag"),
         ("run bag --record masks", "'masks' is not one of"),

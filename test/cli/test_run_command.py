@@ -121,7 +121,7 @@ def test_a_blank_picture_gives_an_empty_list_and_an_undecodable_bag_one_line(tmp
 
 def test_earlier_results_and_the_input_are_never_lost(bag, long_bag, tmp_path, capsys):
     assert run(bag, "--out", tmp_path) == 0
-    (tmp_path / "notes.txt").write_text("mine")
+    (tmp_path / "labels.png").write_text("mine")
     before = contents(tmp_path)
     assert run(bag, "--out", tmp_path) == 1
     assert "--overwrite" in capsys.readouterr().err
