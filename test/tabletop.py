@@ -28,7 +28,7 @@ def speckle(colour, seed, shape=SHAPE):
 
 
 def wall_with(*things, shape=SHAPE):
-    """A picture and its depth: a wall at 2 m, and things as (mask, colour, metres[, shift of the pattern]), back first."""
+    """Picture and depth of a wall at 2 m, and of things as (mask, colour, metres[, pattern's shift]), back first."""
     image, depth = speckle((150, 160, 165), 0, shape), np.full(shape, 2, np.float32)
     for number, (mask, colour, metres, *shift) in enumerate(things, 1):
         image[mask] = np.roll(speckle(colour, number, shape), shift or 0, 1)[mask]

@@ -49,11 +49,11 @@ def test_cuts_are_limited_and_every_known_object_is_still_reported(monkeypatch):
     calls, refixate = [], stage.refixate
     monkeypatch.setattr(stage, "refixate", lambda *args: calls.append(1) or refixate(*args))
     head = Head(Settings(segmentation=SegmentationSettings(cuts_per_frame=2)))
-    things = [(disc(45 + 75 * i, 120, 25), colour, 1.2) for i, colour in enumerate((RED, BLUE, GREEN, RED))]
-    assert [len(step(head, number, *things[:1])) for number in range(2)] == [1, 1]
-    assert [len(step(head, number, *things)) for number in range(2, 6)] == [2, 3, 4, 4]
+    things = [(disc(45 + 75 * (i % 4), 70 + 100 * (i // 4), 25), (RED, BLUE, GREEN)[i % 3], 1.2) for i in range(8)]
+    counts = [len(step(head, number, *things)) for number in range(6)]
+    assert (counts[0], max(np.diff(counts)), counts[-1]) == (6, 1, 8)
     calls.clear()
-    assert len(step(head, 6, *things)) == 4
+    assert len(step(head, 6, *things)) == 8
     assert 1 <= len(calls) <= 2
 
 

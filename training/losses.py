@@ -13,7 +13,6 @@ from fixseg_ros.arrays import Array
 from fixseg_ros.segmentation import looks
 from fixseg_ros.segmentation.first_guess import first_guess
 from fixseg_ros.segmentation.networks import (
-    EDGE_BIAS,
     EDGES,
     FIGURE_SIDE,
     IS_OBJECT,
@@ -25,6 +24,8 @@ from fixseg_ros.segmentation.networks import (
 )
 from fixseg_ros.segmentation.pyramid import LEVELS
 from training.augment import Sample, Target
+
+EDGE_BIAS = 4.0  # a boundary pixel counts this many times, because there are few
 
 cross_entropy = functional.binary_cross_entropy_with_logits
 Job = tuple[int, Sample, Target]

@@ -18,7 +18,6 @@ EDGES, OBJECTNESS, FIGURE_SIDE = slice(0, 4), 4, slice(5, 7)
 PROBABILITIES = slice(0, 5)
 # Channels of the close network's answer. The last two are log-odds for the whole region, once averaged.
 QUARTERS, OVERLAP, IS_OBJECT = slice(0, 4), 4, 5
-EDGE_BIAS = 4.0  # training counts a boundary pixel this many times, which multiplies the odds that it gives one
 # A line is half as much of a cell on each coarser level of a pyramid; this keeps its strength.
 PYRAMID_GAIN = np.array([1.6] * 4 + [1] * 12, np.float32)
 

@@ -1,8 +1,9 @@
 """`method="paper"`: Mishra and Aloimonos, "Active Segmentation" (2009).
 
-It departs from the text in four places. Links cost exp(-5·I), as the authors' later descriptions have it, where the
+It departs from the text in five places. Links cost exp(-5·I), as the authors' later descriptions have it, where the
 paper prints 5·exp(-I). The first and last columns are hard constraints. The picture's frame counts as a weak edge.
 Overlapping Gaussians give their maximum: their sum would favour near contours, which the polar map is there to undo.
+Edges fade close to the fixation.
 """
 
 import cv2
@@ -13,13 +14,12 @@ from fixseg_ros.frame import Frame
 from fixseg_ros.segmentation.boundary import boundary_map
 from fixseg_ros.segmentation.cut import between, polar_cut
 from fixseg_ros.segmentation.looks import within
-from fixseg_ros.segmentation.networks import EDGE_BIAS
 from fixseg_ros.segmentation.outline import Outline, cropped
 from fixseg_ros.segmentation.paper_edges import ANGLES, Edges, polar_map, reweighted, thinned
 
 LARGEST = 640 * 480  # pixels; the paper's lengths are for pictures up to about this size
 SMOOTHNESS, SHARPNESS, NO_EDGE = 50, 5, 20
-FRAME_EDGE = 0.3
+FRAME_EDGE = 0.4
 
 
 class PaperMethod:
@@ -31,7 +31,6 @@ class PaperMethod:
         shape = round(self._size[0] * scale), round(self._size[1] * scale)
         self._image = resized(frame.image, shape)
         strength = boundary_map(Frame(frame.image), weights).strength / np.float32(255)
-        strength /= EDGE_BIAS - (EDGE_BIAS - 1) * strength
         cues = [] if frame.flow is None else [resized(frame.flow.vectors, shape)]
         if frame.inverse_depth is not None and np.isfinite(frame.inverse_depth).any():
             cues.append(resized(frame.inverse_depth, shape, nearest=True)[..., None])

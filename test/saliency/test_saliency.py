@@ -36,14 +36,13 @@ def test_each_cue_alone_draws_the_first_fixation(cue):
 
 
 def test_a_place_that_was_pointed_at_yields_and_then_recovers():
-    other = disc(80, 150, 10)
-    bright = disc(220, 90, 10)
-    frame, saliency = Frame(wall_with((bright, (20, 20, 250), 1), (other, (60, 70, 225), 1))[0]), Saliency()
-    first = saliency.step(frame)[0]
+    spots = [(disc(40 + 60 * i, 120, 8), (20, 20, 250 - 15 * i), 1) for i in range(5)]
+    frame, saliency = Frame(wall_with(*spots)[0]), Saliency()
+    first = saliency.step(frame)
     second = saliency.step(replace(frame, stamp=10**7))[0]
-    assert on(bright, first)
-    assert not on(bright, second)
-    assert saliency.step(replace(frame, stamp=3 * 10**9))[0] == first
+    assert any(on(mask, second) for mask, *_ in spots)
+    assert min(abs(second.point[0] - earlier.point[0]) for earlier in first[:3]) > 40
+    assert saliency.step(replace(frame, stamp=3 * 10**9)) == first
 
 
 def test_a_blank_picture_has_no_fixations():

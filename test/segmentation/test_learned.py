@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from tabletop import PROJECTION, SHAPE, disc, f_measure, slab, wall_with
 
 from fixseg_ros.errors import InputError
+from fixseg_ros.offline.cases import innermost
 from fixseg_ros.region import Cue, Status
 from fixseg_ros.scene import Scene
 from fixseg_ros.segmentation.networks import SHIPPED
@@ -13,6 +14,10 @@ from fixseg_ros.segmentation.outline import Outline, snapped
 from fixseg_ros.segmentation.pyramid import fill_coarser, new_table, taps_at
 from fixseg_ros.segmentation.settings import SegmentationSettings
 from fixseg_ros.settings import Settings
+from training.scenes import textures
+from training.scenes.cameras import shoot
+from training.scenes.render import Renderer
+from training.scenes.world import random_world
 
 RED, BLUE = (50, 60, 200), (190, 110, 40)
 SHAPES = {
@@ -59,10 +64,19 @@ def test_both_sets_of_weights_serve_one_grey_picture_of_any_size(weights, scale)
     assert region.confidence > 0.7
 
 
-def test_confidence_is_low_where_there_is_no_object():
-    image, _ = wall_with((disc(80, 120, 40), RED, 1))
-    scene = Scene(image)
-    assert scene.segment((250, 120)).confidence < scene.segment((80, 120)).confidence - 0.1
+def test_confidence_predicts_the_overlap():
+    bank, rng, rows = textures.bank(1, 27), np.random.default_rng(0), []
+    for seed in range(800_000, 800_008):
+        world = random_world(seed, bank, objects=10)
+        shot = shoot(Renderer(world), world.head, [], SHAPE, rng)
+        scene = Scene(shot.image)
+        for truth in (shot.truth.labels == label for label in range(1, 11)):
+            if truth.sum() > 100:
+                region = scene.segment(innermost(truth))
+                rows.append((region.confidence, (region.mask & truth).sum() / (region.mask | truth).sum()))
+    said, true = np.array(rows).T
+    assert np.corrcoef(said, true)[0, 1] > 0.5
+    assert said.mean() == pytest.approx(true.mean(), abs=0.12)
 
 
 @given(st.integers(1, 90), st.integers(1, 90), st.integers(0, 2**16), st.floats(0, 1), st.floats(0, 1), st.booleans())
