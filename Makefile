@@ -36,7 +36,7 @@ test-ros:  ## Every test on NumPy 1.26 and OpenCV 4.6, against the installed pac
 
 # CMake refuses to export an include folder that lies inside the source tree, as .venv-ros does: so Debian's NumPy headers.
 ros: .venv-ros/installed  ## Build the package with colcon into install/
-	$(WITH_ROS) colcon build --build-base build/colcon --base-paths . \
+	env -u MAKEFLAGS $(WITH_ROS) colcon build --build-base build/colcon --base-paths . \
 		--cmake-args -DBUILD_TESTING=OFF -DPython3_EXECUTABLE=$(CURDIR)/.venv-ros/bin/python \
 		-DPython3_NumPy_INCLUDE_DIR="$$(/usr/bin/python3 -Isc 'import numpy; print(numpy.get_include())')"
 
