@@ -25,7 +25,7 @@ def depth_step(edges: Edges, frame: Frame) -> Array:
     if frame.inverse_depth is None:
         return np.full(len(edges.first), np.nan, np.float32)
     reaches = np.array([2, 4, 6, 9]) * _unit(edges)
-    ends, slack = [], np.float32(0)
+    ends, slack = [], np.zeros(len(edges.first))
     for sign, own in ((1, edges.first), (-1, edges.second)):
         values = edges.read(frame.inverse_depth, *sign * reaches)
         values[1:][edges.read(edges.labels, *sign * reaches[1:]) != own] = np.nan
@@ -37,7 +37,7 @@ def depth_step(edges: Edges, frame: Frame) -> Array:
         for value in values[1:]:  # a depth camera leaves a shadow beside an edge
             end = np.where(np.isnan(end), value, end)
         ends.append(end)
-        slack = slack + 0.5 * np.abs(slope)
+        slack += 0.5 * np.abs(slope)
     focal = frame.image.shape[1] if frame.projection is None else frame.projection[0, 0]
     cell = np.sqrt(frame.image.shape[0] * frame.image.shape[1] / WORKING_PIXELS) / focal
     return np.asarray((ends[0] - ends[1]) / (max(4 * cell, 0.008) * np.abs(ends[0] + ends[1]) / 2 + slack))

@@ -1,5 +1,6 @@
 """A region in 3D: its depth, points, centroid and oriented box, in the reference camera's optical frame."""
 
+import math
 from dataclasses import replace
 
 import cv2
@@ -9,7 +10,7 @@ from fixseg_ros.arrays import Array
 from fixseg_ros.frame import Frame
 from fixseg_ros.region import Box, Region
 
-SAMPLES = 1600  # cells of a region's window that its centroid and box are taken from
+SAMPLES = 1000  # cells of a region's window that its centroid and box are taken from
 RIM = 4  # px at 640×480: how far in from the outline the depth may still be the background's
 FEWEST_POINTS = 4
 
@@ -62,7 +63,7 @@ def _own(inverse: Array, inside: Array, known: Array, reach: int, tolerance: flo
     """The known cells less the stray ones: those on the rim must be near in depth to the core beside them."""
     square = np.ones((2 * reach + 1,) * 2, np.uint8)
     core = known & cv2.erode(inside.view(np.uint8), square, borderType=cv2.BORDER_CONSTANT, borderValue=0).view(bool)
-    thin = np.count_nonzero(core) < max(FEWEST_POINTS, np.count_nonzero(known) // 8)
+    thin = np.count_nonzero(core) < max(FEWEST_POINTS, int(np.count_nonzero(known)) // 8)
     values = np.sort(inverse[known if thin else core])
     tail = len(values) // (4 if thin else 10)
     low, high = values[tail], values[-1 - tail]
@@ -88,16 +89,17 @@ def _points(x: Array, y: Array, depth: Array, projection: Array) -> Array:
 def _box(points: Array, centroid: Array) -> Box:
     """A tight box, longest side first: the principal axes, turned about each in turn to the smallest section."""
     offsets = (points - centroid).T
-    axes = np.linalg.eigh(offsets @ offsets.T)[1].T
-    few = offsets[:, :: len(points) // 200 + 1].T
-    for pair in ([1, 2], [0, 1], [0, 2]) if len(points) >= FEWEST_POINTS else ():
-        angle = np.radians(cv2.minAreaRect((few @ axes[pair].T).astype(np.float32))[2])
-        cos, sin = np.cos(angle), np.sin(angle)
-        axes[pair] = np.array([[cos, sin], [-sin, cos]]) @ axes[pair]
+    axes = cv2.eigen(offsets @ offsets.T)[2]
+    few = offsets[:, :: len(points) // 120 + 1].T
+    for pair in (axes[:2], axes[1:], axes[::2]) if len(points) >= FEWEST_POINTS else ():
+        angle = math.radians(cv2.minAreaRect((few @ pair.T).astype(np.float32))[2])
+        cos, sin = math.cos(angle), math.sin(angle)
+        pair[:] = np.array([[cos, sin], [-sin, cos]]) @ pair
     along = axes @ offsets
     low, high = along.min(axis=1), along.max(axis=1)
-    centre, longest = centroid + (low + high) / 2 @ axes, np.argsort(low - high)
+    centre, longest = centroid + (low + high) / 2 @ axes, (low - high).argsort()
     axes = axes[longest]
-    axes *= np.sign(axes[range(3), np.abs(axes).argmax(axis=1)])[:, None]  # so that the axes do not flip between frames
-    axes[2] *= np.sign(np.linalg.det(axes))
+    for axis in axes[:2]:  # so that the axes do not flip between frames
+        axis *= math.copysign(1, max(axis.tolist(), key=abs))
+    axes[2] *= math.copysign(1, cv2.determinant(axes))
     return Box(centre, axes.T.copy(), (high - low)[longest])

@@ -79,6 +79,6 @@ def _colour_codes(lab: Array) -> Array:
 def _texture_codes(lab: Array) -> Array:
     """The brightness gradient, in five sizes and four orientations."""
     grey = cv2.extractChannel(lab, 0)
-    size, angle = cv2.cartToPolar(*(cv2.Sobel(grey, cv2.CV_32F, dx, 1 - dx) for dx in (1, 0)))
+    size, angle = cv2.cartToPolar(cv2.Sobel(grey, cv2.CV_32F, 1, 0), cv2.Sobel(grey, cv2.CV_32F, 0, 1))
     sizes = cv2.LUT(cv2.convertScaleAbs(size), np.digitize(np.arange(256), (10, 24, 56, 130)).astype(np.uint8))
-    return sizes * np.uint8(4) + (cv2.convertScaleAbs(angle, alpha=4 / np.pi) & np.uint8(3))
+    return sizes * np.uint8(4) + np.bitwise_and(cv2.convertScaleAbs(angle, alpha=4 / np.pi), 3)

@@ -81,7 +81,7 @@ def embedded(parts: Superpixels, owner: Array, fitted: Fitted, count: int = EIGE
 def with_spectrum(graph: Graph, embedding: Embedding) -> Graph:
     """The graph with the eigenvectors on its nodes, and on its arcs the spectral boundary: their steps across it."""
     weights = (np.sqrt(embedding.values[1:]) + 1e-4) ** -0.5
-    vectors = embedding.vectors[:, 1:] * weights / max(np.linalg.norm(weights), 1e-9)
+    vectors = embedding.vectors[:, 1:] * weights / max(float(np.linalg.norm(weights)), 1e-9)
     arcs = graph.arcs.copy()
     steps = np.linalg.norm(vectors[graph.ends[:, 0]] - vectors[graph.ends[:, 1]], axis=1)
     arcs[:, SPECTRAL] = np.tanh(steps) * arcs[:, LENGTH]

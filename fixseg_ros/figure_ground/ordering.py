@@ -7,7 +7,7 @@ depth, patches of the background join the graph, and tell figures from holes.
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -57,13 +57,12 @@ def order_regions(
         borders = _borders(Edges.of(labels, stride=3 if monocular else 1), frame, boundaries)
         ranks = _ranks(nodes, borders, has_depth)
         relations = _relations(nodes, borders, ranks)
-    ranked = {region.id: replace(region, rank=int(rank)) for region, rank in zip(nodes, ranks, strict=True)}
-
-    def filled(region: Region) -> Region:
-        found = ranked[region.id]
-        return replace(region, depth=found.depth, rank=found.rank, centroid=found.centroid, box=found.box)
-
-    return Ordering([filled(region) if region.crop.size else region for region in regions], relations, monocular)
+    filled: dict[int, dict[str, Any]] = {
+        node.id: {"depth": node.depth, "rank": int(rank), "centroid": node.centroid, "box": node.box}
+        for node, rank in zip(nodes, ranks, strict=True)
+    }
+    ranked = [replace(region, **filled[region.id]) if region.crop.size else region for region in regions]
+    return Ordering(ranked, relations, monocular)
 
 
 def _painted(regions: Sequence[Region], shape: tuple[int, ...], with_background: bool) -> Array:
@@ -79,10 +78,9 @@ def _painted(regions: Sequence[Region], shape: tuple[int, ...], with_background:
             window.append(slice(start, max(round(span.stop * cells / pixels), start + 1)))
         target = labels[window[0], window[1]]
         target[resized(region.crop.astype(np.uint8), target.shape, nearest=True) > 0] = index
-    bare = labels < 0
-    grown = labels
+    bare, grown = labels < 0, labels
     for _ in range(2):
-        grown = np.where(grown < 0, cv2.dilate(grown, np.ones((3, 3), np.uint8)), grown)
+        np.copyto(grown, cv2.dilate(grown, np.ones((3, 3), np.uint8)), where=grown < 0)
     if not with_background:
         return grown
     patches = len(regions) + np.arange(PATCHES**2, dtype=np.int16).reshape(PATCHES, PATCHES)

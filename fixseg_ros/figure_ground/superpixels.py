@@ -41,5 +41,5 @@ def _flood(levels: Array, labels: Array, width: int) -> None:
             for neighbour in (cell - 1, cell + 1, cell - width, cell + width):
                 if labels[neighbour] == 0:
                     labels[neighbour] = labels[cell]
-                    push(neighbour, max(level, np.int64(levels[neighbour])))
+                    push(neighbour, max(level, levels[neighbour]))
             cell = following[cell]

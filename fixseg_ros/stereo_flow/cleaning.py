@@ -1,5 +1,7 @@
 """From a sweep's raw labels to depth: speckles dropped, occlusions filled, edges placed and fractions added."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 
@@ -45,7 +47,7 @@ def cleaned(result: Sweep, level: Level) -> tuple[Array, Array]:
     labels = np.array(result.labels)
     trusted = _in_supported_surface(labels, result.firm) & result.unique
     known, solid = trusted.copy(), cv2.erode((result.supported & trusted).view(np.uint8), np.ones((3, 3), np.uint8))
-    lines = (grid.T if axis else grid[:, :] for grid in (labels, known, solid))
+    lines = (labels.T, known.T, solid.T) if axis else (labels, known, solid)
     _fill(*lines, np.ascontiguousarray(result.shifts[:, view, axis]), level.views[view].shape[1 - axis] // 2)
     trust = np.minimum(margin >> 2, 14) * trusted + np.uint8(1)
     labels = weighted_median(labels, trust, result.guide)
@@ -65,7 +67,7 @@ def _in_supported_surface(labels: Array, supported: Array) -> Array:
     runs = np.empty((rows, columns), np.uint32)  # each stretch of a row that has no jump
     parents, sizes, votes = np.empty(runs.size, np.uint32), np.zeros(runs.size, np.int32), np.zeros(runs.size, np.int32)
 
-    def root(run: int) -> int:
+    def root(run: Any) -> int:
         while parents[run] != run:
             parents[run] = parents[parents[run]]
             run = parents[run]
@@ -126,7 +128,7 @@ def _fractions(volume: Array, labels: Array, out: Array) -> None:
     last = volume.shape[1] - 1
     for y in range(labels.shape[0]):
         for x in range(labels.shape[1]):
-            label = np.int64(labels[y, x])
+            label: Any = np.int64(labels[y, x])
             own = np.float32(volume[y, label, x])
             before, after = np.float32(volume[y, max(label - 1, 0), x]), np.float32(volume[y, min(label + 1, last), x])
             weight = max(max(before, after) - own, np.float32(1))

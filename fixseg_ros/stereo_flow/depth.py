@@ -27,7 +27,7 @@ def full_inverse_depth(frame: Frame) -> Array | None:
             spread,
             step,
             np.array(shrunk(frame.image, grid.shape)),
-            np.require(frame.image, None, "CW"),
+            np.require(frame.image, None, ["C", "W"]),
             full,
         )
     return full
@@ -70,10 +70,10 @@ def _snap(grid: Array, spread: Array, step: float, colours: Array, image: Array,
                 v = (y + 0.5) * rows / len(full) - 0.5
                 for x in xs:
                     u = (x + 0.5) * columns / full.shape[1] - 0.5
-                    b, g, r = np.int32(image[y, x, 0]), np.int32(image[y, x, 1]), np.int32(image[y, x, 2])
+                    blue, green, red = np.int32(image[y, x, 0]), np.int32(image[y, x, 1]), np.int32(image[y, x, 2])
                     far = near = far_sum = near_sum = 0.0
                     for i in range(count):
-                        weight = likeness[abs(b - cells[i, 2]) + abs(g - cells[i, 3]) + abs(r - cells[i, 4])]
+                        weight = likeness[abs(blue - cells[i, 2]) + abs(green - cells[i, 3]) + abs(red - cells[i, 4])]
                         weight *= (1.6 - abs(v - cells[i, 0])) * (1.6 - abs(u - cells[i, 1]))
                         if cells[i, 5]:
                             near, near_sum = near + weight, near_sum + weight * grid[cells[i, 0], cells[i, 1]]

@@ -32,8 +32,8 @@ def separate(
         inverse = resized(inverse, vectors.shape, nearest=True)
         known = inverse[sampled].ravel() > 0
         if known.mean() > 0.25:
-            seen = (values[known] for values in (*pairs, inverse[sampled].ravel(), weights))
-            turn, travel = _rigid(*seen, projection[:, :3], tolerance)  # type: ignore[call-arg]
+            seen = pairs[0][known], pairs[1][known], inverse[sampled].ravel()[known], weights[known]
+            turn, travel = _rigid(*seen, projection[:, :3], tolerance)
             residual = before - cv2.perspectiveTransform(now, turn)
             still = cv2.merge([now, np.fmax(inverse, np.float32(0))])
             moving = _length(before - cv2.perspectiveTransform(still, np.insert(turn, 2, travel, axis=1)))

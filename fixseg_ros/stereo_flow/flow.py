@@ -73,7 +73,7 @@ def flow_between(
             votes = _votes(choice, explore=8 if level == 0 else 0)
     trust = np.minimum(choice.margin >> 2, 14) + np.uint8(1)
     place = np.stack([weighted_median(coordinate, trust, now.guide) for coordinate in choice.place])
-    vectors = place.transpose(1, 2, 0).astype(np.float32, order="C") - np.float32(STILL)
+    vectors: Array = place.transpose(1, 2, 0).astype(np.float32, order="C") - np.float32(STILL)
     for _ in range(2):
         terms = np.zeros((5, *now.guide.shape[1:]), np.float32)
         _constraints(current.shading, previous.shading, vectors, terms)
@@ -90,7 +90,7 @@ def flow_between(
 def _disc(centre: tuple[int, ...], radius: float) -> Array:
     """Votes on the lattice, [v, u], that fall off from a centre and are weaker than one cell's."""
     v, u = (np.square(np.arange(2 * STILL + 1, dtype=np.float32) - at) for at in centre)
-    return np.maximum(1 - (v[:, None] + u) / np.float32(radius**2), 0)  # type: ignore[no-any-return]
+    return np.maximum(1 - (v[:, None] + u) / np.float32(radius**2), 0)
 
 
 def _votes(choice: Choice, explore: float) -> Array:

@@ -18,10 +18,11 @@ from typing import Any, TypeVar, cast
 import numba
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 LANES = 32
 
+intrinsic: Any = numba.extending.intrinsic  # kernels call these without the typing context, which mypy cannot know
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Numba renews a cached kernel only when its own file changes, but these files are compiled into kernels elsewhere.

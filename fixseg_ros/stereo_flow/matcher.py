@@ -159,5 +159,5 @@ def _fine_range(level: Level, searched: Array, survey: Sweep, nearest: float) ->
     far, near = (searched[found[[0, -1]]] if len(found) else searched[[0, -1]] * (1, 0.3)) / level.step
     room = COARSE + 0.1 * (near - far)
     near = 1 / nearest / level.step + 1 if nearest else min(near + 1.5 * room, searched[-1] / level.step)
-    far = max(far - room, -3)
+    far = max(far - 0.7 * room, -3)
     return _spaced(far, max(near, far + 4)) * level.step

@@ -55,7 +55,7 @@ def _adjacent(places: Array) -> Array:
 @kernel
 def _jump(guide: Array, y: int, x: int, dy: int, dx: int, penalties: Penalties) -> Array:
     relief = least(colour_gap(guide, y + TOP, x + LEFT, dy, dx), 40) * penalties.slope
-    return most(lanes(penalties.jump, np.uint8) - relief, penalties.edge_jump)  # type: ignore[no-any-return]
+    return most(lanes(penalties.jump, np.uint8) - relief, penalties.edge_jump)
 
 
 @kernel

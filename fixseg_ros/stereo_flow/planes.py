@@ -65,4 +65,4 @@ def colour_gap(guide: Array, y: int, x: int, dy: int, dx: int) -> Array:
     largest = gap(load(guide, (0, y, x)), load(guide, (0, y + dy, x + dx)))
     for channel in range(1, 3):
         largest = most(largest, gap(load(guide, (channel, y, x)), load(guide, (channel, y + dy, x + dx))))
-    return largest  # type: ignore[no-any-return]
+    return largest

@@ -67,7 +67,7 @@ class Rectifier:
                 f"the picture is {image.shape[1]}x{image.shape[0]} but its calibration is for {width}x{height}"
             )
         if nearest:
-            return cv2.remap(image, self._map, None, cv2.INTER_NEAREST)  # type: ignore[call-overload,no-any-return]
+            return cv2.remap(image, self._map, None, cv2.INTER_NEAREST)  # type: ignore[call-overload]
         return cv2.remap(image, *self._quick_map, cv2.INTER_LINEAR)
 
     @cached_property
@@ -82,7 +82,7 @@ class Rectifier:
 
     @cached_property
     def _quick_map(self) -> tuple[Array, Array]:
-        return cv2.convertMaps(self._map, None, cv2.CV_16SC2)  # type: ignore[call-overload,no-any-return]
+        return cv2.convertMaps(self._map, None, cv2.CV_16SC2)  # type: ignore[call-overload]
 
 
 def rectify_rig(cameras: Sequence[RawCamera], poses: Sequence[ArrayLike]) -> list[Rectifier]:
@@ -111,7 +111,7 @@ def rectify_rig(cameras: Sequence[RawCamera], poses: Sequence[ArrayLike]) -> lis
     for camera, rotation, place in zip(cameras, rotations, places, strict=True):
         # Each camera's own axis stays on its principal point, so that one that looks inwards loses little picture.
         x, y = camera.k[:2, 2] - focal * rotation[:2, 2] / rotation[2, 2]
-        projection = [[focal, 0, x, -focal * place[0]], [0, focal, y, -focal * place[1]], [0, 0, 1, 0]]
+        projection = np.array([[focal, 0, x, -focal * place[0]], [0, focal, y, -focal * place[1]], [0, 0, 1, 0]])
         rectifiers.append(Rectifier(camera, rotation, projection))
     return rectifiers
 

@@ -77,12 +77,13 @@ class Sweep:
     @property
     def labels(self) -> Array:
         """The index of each cell's inverse depth."""
-        return self.choice.place[0]  # type: ignore[no-any-return]
+        return self.choice.place[0]
 
     @property
     def support(self) -> float:
         """The share of the textured cells whose depth is supported."""
-        return np.count_nonzero(self.supported) / max(np.count_nonzero(self.textured), 0.02 * self.textured.size)
+        textured = max(float(np.count_nonzero(self.textured)), 0.02 * self.textured.size)
+        return float(np.count_nonzero(self.supported)) / textured
 
 
 def sweep(level: Level, inverse_depths: Array) -> Sweep:
