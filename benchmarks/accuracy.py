@@ -24,7 +24,7 @@ def segment(bench: Bench) -> Table:
     yield "set", "F", "F off centre", "stability", *(f"{peer.name} F" for peer in peers)
     for name in CUES:
         cases = bench.cases(name)
-        ours = _means(cases)
+        ours = mean_scores(cases)
         theirs = (float(np.mean(list(_peer_scores(peer, cases)))) for peer in peers)
         yield name, ours["F"], ours.get("F off centre", "-"), ours.get("stability", "-"), *theirs
 
@@ -34,8 +34,14 @@ def cues(bench: Bench) -> Table:
     yield "set", "colour alone", "generated weights", "paper", "paper, colour alone"
     for name, cue in CUES.items():
         cases = bench.cases(name)
-        alone, paper_alone = (_means(cases, (cue,), method=m)["F"] if cue else "-" for m in ("learned", "paper"))
-        yield name, alone, _means(cases, weights="generated")["F"], _means(cases, method="paper")["F"], paper_alone
+        alone, paper_alone = (mean_scores(cases, (cue,), method=m)["F"] if cue else "-" for m in ("learned", "paper"))
+        yield (
+            name,
+            alone,
+            mean_scores(cases, weights="generated")["F"],
+            mean_scores(cases, method="paper")["F"],
+            paper_alone,
+        )
 
 
 def discover(bench: Bench) -> Table:
@@ -54,11 +60,11 @@ def discover(bench: Bench) -> Table:
 def track(bench: Bench) -> Table:
     """The region that keeps the id which one fixation gave in a clip's first frame. Means over the frames."""
     yield "set", "F", "id kept"
-    means = _means(bench.cases("clips"))
+    means = mean_scores(bench.cases("clips"))
     yield "clips", means["F"], means["id kept"]
 
 
-def _means(cases: list[Case], without: tuple[str, ...] = (), **chosen: str) -> dict[str, float]:
+def mean_scores(cases: list[Case], without: tuple[str, ...] = (), **chosen: str) -> dict[str, float]:
     settings, means = Settings(segmentation=SegmentationSettings(**chosen)), Means()
     for trial in case_trials(cases, Job(Path(), Path(), settings, without=without, curve=False)):
         for name, value in trial.scores.items():

@@ -12,7 +12,7 @@ from fixseg_ros.segmentation.cutter import Cutter
 from fixseg_ros.segmentation.objectness import objectness
 from fixseg_ros.segmentation.outline import Outline
 
-SMALLEST = 1.9  # cells of half the working grid: the radius that must be free around a fixation
+SMALLEST = 2.5  # cells of half the working grid: the radius that must be free around a fixation
 WORTH_A_CUT, LEAST_OBJECTNESS = 0.35, 0.55  # the objectness of a fixation, and of its region
 MOST_SHARED = 0.5  # a region that has more of itself in known objects is one of them again
 
@@ -59,16 +59,17 @@ class Search:
         rows, columns = self._free.shape
         self._waiting = [(int(x), int(y)) for x, y in points if 0 <= x < columns and 0 <= y < rows]
 
-    def __iter__(self) -> Iterator[tuple[Find, bool]]:
-        """One cut at a time: what it found, and whether that is a new object."""
+    def __iter__(self) -> Iterator[tuple[Find, Find | None]]:
+        """One cut at a time: what it found and, if that is an object, the part that no known one covers."""
         cutter = self._cutter
         while cell := self._next_cell():
             point = rescaled(cell, self._free.shape, cutter.image_shape)
             find = find_at(cutter, point, cutter.cut(point))
             shared = share_within(find.belief, self._taken)
             new = shared < MOST_SHARED and is_object(cutter, find)
+            rest = find if new else None
             if new and shared > 0.02:
-                find = find_at(cutter, point, find.outline.without(self._taken, cutter.image_shape).holding(point))
+                rest = find_at(cutter, point, find.outline.without(self._taken, cutter.image_shape).holding(point))
             if new:
                 np.maximum(self._taken, find.belief, out=self._taken)
             # A doubtful region may have swallowed sound objects, so it rules out only the patch that it came from.
@@ -76,7 +77,7 @@ class Search:
             cv2.floodFill(patch, None, cell, 2)
             self._free &= (resized(find.belief, patch.shape) < 0.3) | ((patch != 2) & (not new))
             cv2.circle(self._free.view(np.uint8), cell, 3, 0, -1)
-            yield find, new
+            yield find, rest
 
     def _next_cell(self) -> tuple[int, int] | None:
         """The middle of the free patch under the best fixation, or else of the widest patch.
@@ -104,4 +105,4 @@ def _climb(room: Array, x: int, y: int) -> tuple[int, int]:
 
 def discover(cutter: Cutter, fixations: Sequence[Fixation]) -> list[Find]:
     """Every object in the frame."""
-    return [find for find, new in Search(cutter, fixations, np.zeros(cutter.evidence.shape, np.float32)) if new]
+    return [rest for _, rest in Search(cutter, fixations, np.zeros(cutter.evidence.shape, np.float32)) if rest]

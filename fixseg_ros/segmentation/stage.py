@@ -11,10 +11,10 @@ from fixseg_ros.frame import Flow, Frame
 from fixseg_ros.limits import check_fixation_count
 from fixseg_ros.region import Fixation, Region, Status, failed
 from fixseg_ros.segmentation.cutter import Cutter
-from fixseg_ros.segmentation.discovery import Search, find_at
+from fixseg_ros.segmentation.discovery import Search, find_at, share_within
 from fixseg_ros.segmentation.motion import Motion
 from fixseg_ros.segmentation.outline import snapped
-from fixseg_ros.segmentation.refixation import refixate
+from fixseg_ros.segmentation.refixation import at_the_frame, refixate
 from fixseg_ros.segmentation.settings import SegmentationSettings
 from fixseg_ros.segmentation.tracks import SAME_OBJECT, Track, Tracks, overlap, update
 
@@ -48,7 +48,7 @@ class Segmentation:
         """One region for each asked point, then every other object in sight; and the frame's boundaries."""
         check_fixation_count(len(asked))
         cutter = self._advance(frame)
-        due = sorted(self._tracks.visible(), key=lambda track: (not track.asked, track.seen))
+        due = sorted(self._tracks.visible(), key=_urgency)
         budget = self.settings.cuts_per_frame * (1 if frame.flow is not None else FRESH_VIEW)
         first = max(budget - max(budget // 3, budget > 1), sum(track.asked for track in due[:budget]))
         for track in due[:first]:
@@ -101,9 +101,12 @@ class Segmentation:
         for track in self._tracks.visible():
             np.maximum(taken, track.belief, out=taken)
         results = list(islice(Search(cutter, fixations, taken, self._tried), cuts))
-        for find, new in results:
-            if new:
-                self._tracks.add(cutter, find, pieces=True)
+        entering = [track for track in self._tracks.visible() if at_the_frame(track.belief)]
+        for find, rest in results:
+            if grown := [track for track in entering if rest and share_within(track.belief, find.belief) > 0.6]:
+                update(grown[0], cutter, find)
+            elif rest:
+                self._tracks.add(cutter, rest, pieces=True)
             else:
                 self._tried = find.belief if self._tried is None else np.maximum(self._tried, find.belief)
         return len(results)
@@ -115,6 +118,11 @@ class Segmentation:
             first, cell = np.array(rescaled((0, 0), shape, image.shape)), np.divide(image.shape[:2], shape)[::-1]
             outline = snapped(8 * track.belief - 4, first, cell, image, track.confidence)
         return cutter.region(track.id, track.point, outline, asked=track.asked)
+
+
+def _urgency(track: Track) -> tuple[bool, float]:
+    """Asked-for tracks first, then the stalest. One that may be coming in through the frame goes stale sooner."""
+    return not track.asked, track.seen - 0.15e9 * at_the_frame(track.belief)
 
 
 def warm_up(settings: SegmentationSettings) -> None:
