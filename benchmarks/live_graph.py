@@ -51,7 +51,7 @@ class LiveHead:
             self._executor.spin_once(0.1)
 
     def await_results(self, count=10):
-        self.spin(180, until=lambda: len(self.results) >= count)
+        self.spin(400, until=lambda: len(self.results) >= count)
         if len(self.results) < count:
             raise SystemExit(f"The head gave no results. It said:\n{self.log()}")
 

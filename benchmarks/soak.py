@@ -21,6 +21,7 @@ from fixseg_ros.nodes.maker import message_class
 from fixseg_ros.offline.bag import Bag
 from fixseg_ros.offline.discovery import find_rig
 
+PATIENCE = 90  # s for output to resume
 GROWTH = 1.05  # of the nodes' memory over the second half, at most
 
 
@@ -46,11 +47,13 @@ class Player:
 
 
 def longest_gap(head, seconds):
-    """Spin, and give the longest time without a result. Infinite if output has not resumed by the end."""
+    """Spin for so long and then until the next result. Gives the longest time without one, infinite if none comes."""
     start = time.monotonic()
     head.spin(seconds)
+    count = len(head.results)
+    head.spin(PATIENCE, until=lambda: len(head.results) > count)
     arrivals = [start, *(at for at, _, _ in head.results if at > start)]
-    return max(np.diff(arrivals)) if arrivals[-1] > start + 0.75 * seconds else np.inf
+    return max(np.diff(arrivals)) if len(head.results) > count else np.inf
 
 
 def main():
