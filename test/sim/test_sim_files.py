@@ -15,6 +15,7 @@ from fixseg_ros.gaze.kinematics import Field, Neck
 from fixseg_ros.gaze.settings import GazeSettings
 from fixseg_ros.intake.settings import IntakeSettings
 from fixseg_ros.intake.sources import sources_for
+from fixseg_ros.nodes.params_file import sections
 from fixseg_ros.sim import robot
 from fixseg_ros.sim.export import export
 from fixseg_ros.sim.meshes import SHAPES, mesh
@@ -147,6 +148,12 @@ def test_a_mesh_has_its_size_and_faces_outwards(shape):
     a, b, c = points[faces].transpose(1, 0, 2)
     assert (np.cross(b - a, c - a) * normals[faces].sum(axis=1)).sum(axis=1).min() >= -1e-12
     assert (np.cross(a, b) * c).sum() > 0  # the enclosed volume
+
+
+def test_the_launch_files_parameters_are_valid():
+    given = dict(sections(Path(__file__).parents[2] / "sim" / "parameters.yaml"))
+    assert GazeSettings(**given["/**/gaze_node"]).enabled
+    assert IntakeSettings(**given["/**/stereo_flow_node"]).camera_timeout > IntakeSettings().camera_timeout
 
 
 def test_an_unknown_world_lists_the_known_ones(tmp_path):
