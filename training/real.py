@@ -43,22 +43,27 @@ def write_objects(data: Path, still: Path, moving: Path) -> None:
         Example(_planes(image, previous=_earlier(image, labels, rng)), labels, complete).save(moving, path.stem)
 
 
+def moved(picture: Array, field: Array) -> Array:
+    """The picture with each pixel taken from `field` (dx, dy) away."""
+    grid = np.indices(field.shape[:2], np.float32)[::-1].transpose(1, 2, 0)
+    return cv2.remap(picture, grid + field, None, cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT)
+
+
+def backdrop(image: Array) -> Array:
+    """Something to see where an object has moved away."""
+    return cv2.flip(image, 1) // 2 + cv2.blur(image, (41, 41)) // 2
+
+
 def _earlier(image: Array, labels: Array, rng: Generator) -> Array:
     shape = labels.shape
-    grid = np.indices(shape, np.float32)[::-1].transpose(1, 2, 0)
 
     def sway(cells: int, reach: float) -> Array:
         field = rng.normal(0, reach, (cells, cells, 2)).astype(np.float32)
         return cv2.resize(field, shape[::-1], interpolation=cv2.INTER_CUBIC)
 
-    def moved(picture: Array, field: Array) -> Array:
-        return cv2.remap(picture, grid + field, None, cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT)
-
     objects = [label for label in np.unique(labels) if 0 < label < UNSCORED]
     speed = np.exp(rng.uniform(np.log(0.5), np.log(7)))
-    behind = np.where(
-        np.isin(labels, objects)[..., None], cv2.flip(image, 1) // 2 + cv2.blur(image, (41, 41)) // 2, image
-    )
+    behind = np.where(np.isin(labels, objects)[..., None], backdrop(image), image)
     camera = sway(1, rng.uniform(0, 4))
     earlier = moved(behind, camera + sway(3, speed * rng.uniform(0, 0.4))).astype(np.float32)
     for label in objects:

@@ -9,7 +9,7 @@ import torch
 from fixseg_ros.arrays import Array
 from fixseg_ros.errors import InputError
 from fixseg_ros.segmentation.networks import NAMES, folder_of
-from training import generated, real
+from training import generated, inflated, real
 from training.fit import Source, fit
 from training.unet import load, new_networks
 
@@ -50,16 +50,17 @@ def rebuild(data: Path | None, work: Path, seed: int) -> None:
         return
     photos = real.photos(data, 450)
     sources = [
-        Source(sensor, 0.1, 4),
-        Source(stereo, 0.25, 4),
+        Source(sensor, 0.05, 4),
+        Source(stereo, 0.2, 4),
         Source(scenes("sensor", 20000, 700, photos), 0.1, 4),
-        Source(scenes("stereo", 30000, 1200, photos), 0.6, 4),
-        Source(scenes("sensor", 40000, 1500, photos, "crowded"), 0.9, 4),
+        Source(scenes("stereo", 30000, 1200, photos), 0.55, 4),
+        Source(scenes("sensor", 40000, 1500, photos, "crowded"), 0.95, 4),
         Source(scenes("stereo", 50000, 600, photos, "crowded"), 0.35, 4),
         Source(scenes("stereo", 70000, 500, photos, "jointed"), 0.55, 4),
-        Source(_once(work / "osd", lambda to: real.write_cases(data / "osd", to, complete=True)), 0.65, 4),
-        Source(_once(work / "still", lambda to: real.write_objects(data, to, work / "moving")), 1.5, 3),
-        Source(work / "moving", 0.75, 3),
+        Source(_once(work / "osd", lambda to: real.write_cases(data / "osd", to, complete=True)), 0.7, 4),
+        Source(_once(work / "still", lambda to: real.write_objects(data, to, work / "moving")), 1.2, 3),
+        Source(_once(work / "inflated", lambda to: inflated.write(data, to)), 0.6, 3),
+        Source(work / "moving", 0.65, 3),
         Source(_once(work / "videos", lambda to: real.write_videos(data, to)), 0.55, 3),
         Source(_once(work / "bsds", lambda to: real.write_boundaries(data, to)), 1, 0),
     ]
