@@ -14,7 +14,7 @@ def inward_votes(nearness: Array, least_step: float) -> tuple[Array, Array]:
     `nearness` is larger on an object's side of its edge, and NaN where unknown. An edge is a change of `least_step`.
     """
     dx, dy = (cv2.Sobel(nearness, -1, order, 1 - order, ksize=1) for order in (1, 0))
-    size = cv2.patchNaNs(cv2.magnitude(dx, dy), 0)
+    size = cv2.patchNaNs(np.sqrt(dx * dx + dy * dy), 0)  # cv2.magnitude's last bit varies from call to call
     edges = size > least_step + 2 * cv2.medianBlur(size, 5) / 3
     y, x = np.nonzero(edges)
     rows, columns = nearness.shape
