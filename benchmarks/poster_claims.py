@@ -49,7 +49,7 @@ def region_scores(picture: Labelled, fitted: Fitted) -> dict[str, float | Array]
     """The coverings of one picture, with ownership cues and without."""
     scores: dict[str, float | Array] = {}
     local = picture.local_owners(fitted)
-    for name, trial in (("with", fitted), ("without", replace(fitted, alpha=0.0, tilt=0.0))):
+    for name, trial in (("with", fitted), ("without", replace(fitted, alpha=0.0))):
         graph = with_spectrum(picture.parts.graph, embedded(picture.parts, local, trial))
         tree = merged(graph, fitted.judge)
         scores[f"covering {name} ownership"] = picture.covering(tree.cut(int(np.searchsorted(tree.levels, 0))))

@@ -33,7 +33,6 @@ CHOICES = {
     "rho": (0.03, 0.05, 0.1),
     "alpha": (0.3, 1.0, 3.0),
     "sharpness": (1.0, 2.0, 3.0),
-    "tilt": (0.0, 0.03, 0.1),
     "reach": (1.5, 3.0, 5.0),
 }
 
@@ -146,7 +145,7 @@ def fit(upright: Sequence[Labelled], mirrored: Sequence[Labelled]) -> Fitted:
     """All the steps."""
     pictures = [*upright, *mirrored]
     rough = fit_judge(pictures, [picture.parts.graph for picture in pictures], BY_RULE, rounds=2)
-    fitted = Fitted(rough, rough, np.zeros(0), 0, rho=0.05, alpha=1.0, phi=0.05, reach=3.0, sharpness=2.0, tilt=0.03)
+    fitted = Fitted(rough, rough, np.zeros(0), 0, rho=0.05, alpha=1.0, phi=0.05, reach=3.0, sharpness=2.0)
     fitted = fit_classifier([picture for picture in pictures if picture.owners is not None], fitted)
     fitted = fit_constants([picture for picture in upright if picture.owners is not None], fitted)
     graphs = [with_spectrum(p.parts.graph, embedded(p.parts, p.local_owners(fitted), fitted)) for p in pictures]

@@ -35,7 +35,6 @@ class Fitted:
     phi: float  # rad
     reach: float  # d, cells
     sharpness: float  # the power of an edge's strength in its ordering link
-    tilt: float  # rad by which the bottom of a picture with no depth is in front of its top
 
 
 @cache

@@ -14,7 +14,7 @@ from fixseg_ros.boundaries import Boundaries
 from fixseg_ros.figure_ground.edges import Edges, cracks
 from fixseg_ros.figure_ground.embedding import Embedding, Links, embed
 from fixseg_ros.figure_ground.fitted import Fitted
-from fixseg_ros.figure_ground.graph import AREA, LENGTH, SPECTRAL, Graph, Y
+from fixseg_ros.figure_ground.graph import AREA, LENGTH, SPECTRAL, Graph
 from fixseg_ros.figure_ground.hierarchy import Tree, merged
 from fixseg_ros.figure_ground.links import attraction, ordering_links
 from fixseg_ros.figure_ground.ownership import ownership
@@ -67,11 +67,11 @@ def superpixels_of(frame: Frame, boundaries: Boundaries) -> Superpixels:
 def embedded(parts: Superpixels, owner: Array, fitted: Fitted, count: int = EIGENVECTORS) -> Embedding:
     """Solve the eigenproblem, given for each edge point how surely, from −1 to 1, its first side is the figure.
 
-    Attraction is not quite level: it follows the depth, or with no depth it puts what is lower a little in front.
+    Where there is depth, attraction is not level but follows it, so that a slanted surface keeps its slant.
     """
     nodes = parts.graph.nodes
     depths = parts.inverse_depth
-    prior = fitted.tilt * nodes[:, Y] / nodes[:, AREA] if depths is None else _depth_angles(depths, depths)
+    prior = np.zeros(len(nodes)) if depths is None else _depth_angles(depths, depths)
     level = attraction(parts.labels, parts.strength, fitted.rho)
     sloped = level._replace(angle=np.nan_to_num(prior[level.first] - prior[level.second]))
     ordering = ordering_links(parts.edges, owner, parts.strength, prior, fitted)
