@@ -115,7 +115,11 @@ class Simulation:
         for topic, kind in sensors.items():
             self._listen(topic, kind)
         self._until(self._commands.has_connections, "take commands")
-        time.sleep(0.5)  # a sensor renders only once it has heard of its subscriber, and nothing tells when that is
+        # A sensor renders only once it has heard of its subscriber. An answer to a later one shows that it has.
+        heard = threading.Event()
+        self.node.subscribe(self._kind("clock", "Clock"), "/clock", lambda _: heard.set())
+        self._until(heard.is_set, "publish its clock")
+        self.node.unsubscribe("/clock")
 
     def close(self) -> None:
         """Stop listening."""
