@@ -3,7 +3,8 @@
     python -m benchmarks.poster_claims SIDES_FOLDER REGIONS_FOLDER
 
 1. The global order beats the local classifier. On SIDES_FOLDER, a case folder with `sides`, each is asked which side of
-   a labelled boundary is the figure: at single edge points, and for whole boundaries.
+   a labelled boundary is the figure: at single edge points, and for whole boundaries. Our classifier already sees rough
+   regions, so the same is asked of a more local one, the boundary network's view alone.
 2. Ownership cues change the regions. On REGIONS_FOLDER, a case folder with `segmentations`, the covering is taken with
    and without the ordering links, for the full hierarchy and for one made from the spectral boundary alone.
 """
@@ -66,12 +67,17 @@ def main() -> None:
     parser.add_argument("regions", type=Path)
     options = parser.parse_args()
     with_sides = (picture for picture in labelled_pictures(options.sides, "default") if picture.owners is not None)
-    for rows in (
-        [order_scores(picture, shipped()) for picture in with_sides],
-        [region_scores(picture, shipped()) for picture in labelled_pictures(options.regions, "default")],
+    fitted = shipped()
+    network_alone = replace(fitted, context=0 * fitted.context)
+    orders = [(order_scores(picture, fitted), order_scores(picture, network_alone)) for picture in with_sides]
+    for title, rows in (
+        ("With the full classifier", [full for full, _ in orders]),
+        ("With the network's view alone", [alone for _, alone in orders]),
+        ("Regions", [region_scores(picture, fitted) for picture in labelled_pictures(options.regions, "default")]),
     ):
+        print(title)
         for name in rows[0]:  # where there are several cuts, the one that is best over all pictures counts
-            print(f"{name:46} {np.mean([row[name] for row in rows], axis=0).max():.3f}  ({len(rows)} pictures)")
+            print(f"  {name:46} {np.mean([row[name] for row in rows], axis=0).max():.3f}  ({len(rows)} pictures)")
 
 
 if __name__ == "__main__":
