@@ -127,7 +127,7 @@ def test_an_object_past_a_limit_holds_the_head_at_the_limit():
 
 
 def test_a_lagging_servo_still_reaches_full_speed():
-    assert head().run(1.8, lag=0.1).speeds().max() == pytest.approx(0.8, abs=0.01)
+    assert head(lambda _: {}).run(1.8, lag=0.1).speeds().max() == pytest.approx(0.8, abs=0.01)
 
 
 def test_commands_do_not_run_away_from_a_blocked_head():
