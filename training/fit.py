@@ -60,8 +60,8 @@ def fit(networks: nn.ModuleDict, sources: list[Source], steps: int, rate: float,
     history, started = defaultdict(list), time.monotonic()
     for step in range(first, steps):
         rng, left = np.random.default_rng([seed, step]), 1 - step / steps
-        networks.train(left > 0.04)  # the last steps use the statistics that the exported models will
-        shape = (192, 256) if left > 0.12 else (224, 320)
+        networks.train(left > 0.03)  # the last steps use the statistics that the exported models will
+        shape = (192, 256) if left > 0.05 else (224, 320)
         shape, suffix = (shape[::-1], ".tall") if rng.random() < 0.2 else (shape, ".wide")
         batch = []
         for source, paths in zip(sources, files, strict=True):

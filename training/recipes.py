@@ -14,7 +14,7 @@ from training.fit import Source, fit
 from training.unet import load, new_networks
 
 RATE = 4e-3
-GENERATED_STEPS, DEFAULT_STEPS = 1800, 10800
+GENERATED_STEPS, DEFAULT_STEPS = 1800, 11900
 
 
 def _once(folder: Path, write: Callable[[Path], None]) -> Path:
