@@ -20,7 +20,8 @@ def appearance_contrast(image: Array) -> Array:
 
 def _contrast(feature: Array) -> Array:
     centre = cv2.blur(feature, (3, 3))
-    total = cv2.add(*(cv2.absdiff(centre, cv2.blur(feature, (side, side))) for side in SURROUNDS))
+    near, far = (cv2.absdiff(centre, cv2.blur(feature, (side, side))) for side in SURROUNDS)
+    total = near + far
     return total if total.ndim == 2 else cv2.transform(total, np.ones((1, total.shape[2]), np.float32))
 
 

@@ -60,11 +60,8 @@ class Evidence:
     @cached_property
     def blank(self) -> bool:
         """Whether neither the picture nor its depth shows anything that could bound a region."""
-        image = self.planes.image
-        return (
-            cv2.norm(cv2.absdiff(image, (*image[0, 0].tolist(), 0)), cv2.NORM_INF) <= 2
-            and not self.planes.nearness.any()
-        )
+        spread = max(high - low for low, high, *_ in map(cv2.minMaxLoc, cv2.split(self.planes.image)))
+        return spread <= 2 and not self.planes.nearness.any()
 
 
 def boundary_map(frame: Frame, weights: str = "default", shape: tuple[int, int] | None = None) -> Boundaries:

@@ -16,7 +16,7 @@ class Motion:
         self._source: Array | None = None  # where each cell was
 
     def add(self, flow: Flow) -> None:
-        source = self._grid + resized(cv2.transform(flow.vectors, self._scale), self._grid.shape)
+        source: Array = self._grid + resized(cv2.transform(flow.vectors, self._scale), self._grid.shape)
         if self._source is not None:
             source = cv2.remap(self._source, source, None, cv2.INTER_LINEAR, None, cv2.BORDER_CONSTANT, (-1e4, -1e4))
         self._source = source

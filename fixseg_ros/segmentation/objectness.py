@@ -32,4 +32,4 @@ def _stands_out(planes: Planes, belief: Array) -> bool:
     near, far = (cv2.dilate(inside, np.ones((side, side), np.uint8)) for side in (RING, 2 * RING + 1))
     rows, columns = np.nonzero(far > near)
     behind = plane[0] * rows + plane[1] * columns + plane[2] - nearness[rows, columns] > LEAST_STEP
-    return np.count_nonzero(behind) >= 0.1 * len(rows)
+    return bool(behind.sum() >= 0.1 * len(rows))

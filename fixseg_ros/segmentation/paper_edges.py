@@ -30,7 +30,7 @@ def thinned(probability: Array) -> Edges:
     """The ridges of a float32 boundary map."""
     smooth = cv2.GaussianBlur(probability, (0, 0), 1.5)
     xx, xy, yy = (cv2.Sobel(smooth, -1, dx, 2 - dx) for dx in (2, 1, 0))
-    normal = np.arctan2(-2 * xy, yy - xx) / 2
+    normal: Array = np.arctan2(-2 * xy, yy - xx) / 2
     y, x = np.indices(probability.shape, np.float32)
     ridge, sharp = probability > FAINTEST, cv2.GaussianBlur(probability, (0, 0), 0.7)
     for sign in (-1, 1):

@@ -74,14 +74,14 @@ def _halve(table: Array, starts: Array, rows: int, columns: int, finest: int, fa
 
 
 @njit(cache=True, nogil=True, fastmath=True, inline="always")
-def _along(at: float, level: int, cells: int) -> tuple[int, float]:
+def _along(at: float, level: int, cells: int) -> tuple[int, np.float32]:
     """The cell of a level at or before a coordinate, and how far the coordinate is towards the next."""
     place = min(max((at + 0.5) / (1 << level) - 0.5, 0.0), (cells >> level) - 1.001)
     return int(place), np.float32(place - int(place))
 
 
 @njit(cache=True, nogil=True, fastmath=True, inline="always")
-def _put(index: Array, weights: Array, i: int, first: int, width: int, du: float, dv: float) -> None:
+def _put(index: Array, weights: Array, i: int, first: int, width: int, du: np.float32, dv: np.float32) -> None:
     index[i, 0], index[i, 1], index[i, 2], index[i, 3] = first, first + 1, first + width, first + width + 1
     both = du * dv
     weights[i, 0], weights[i, 1], weights[i, 2], weights[i, 3] = (
