@@ -24,7 +24,7 @@ class LiveHead:
 
     def __init__(self, *arguments, command=("ros2", "launch", "fixseg_ros", "head.launch.py")):
         if not rclpy.ok():
-            rclpy.init()
+            rclpy.init(args=[])  # the command line has launch arguments, which rcl would take for remappings
         self.node = rclpy.create_node("benchmark", start_parameter_services=False)
         self.results = []
         self._executor = SingleThreadedExecutor()
