@@ -5,12 +5,12 @@ from tempfile import NamedTemporaryFile
 
 import yaml
 from ament_index_python.packages import get_package_share_directory
+from launch import LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, RegisterEventHandler, SetEnvironmentVariable
 from launch.event_handlers import OnShutdown
 from launch_ros.actions import Node
 
 from fixseg_ros.nodes.params_file import KEY, for_nodes
-from launch import LaunchDescription
 
 CONFIG = Path(get_package_share_directory("fixseg_ros"), "config")
 STAGES = ["stereo_flow_node", "saliency_node", "segmentation_node", "figure_ground_node"]

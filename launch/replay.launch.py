@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from launch import LaunchDescription
 from launch.actions import (
     DeclareLaunchArgument,
     ExecuteProcess,
@@ -19,7 +20,6 @@ from fixseg_ros.errors import InputError
 from fixseg_ros.nodes.params_file import sections
 from fixseg_ros.offline.bag import Bag
 from fixseg_ros.offline.discovery import find_rig
-from launch import LaunchDescription
 
 RIG = ("cameras", "image_topic", "depth_topic")
 

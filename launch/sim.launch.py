@@ -6,6 +6,7 @@ from pathlib import Path
 from tempfile import mkdtemp
 
 from ament_index_python.packages import get_package_share_directory
+from launch import LaunchDescription
 from launch.actions import (
     DeclareLaunchArgument,
     IncludeLaunchDescription,
@@ -21,7 +22,6 @@ from fixseg_ros.errors import InputError
 from fixseg_ros.sim.export import HEAD_FILE, export
 from fixseg_ros.sim.robot import RIGS
 from fixseg_ros.sim.worlds import WORLDS
-from launch import LaunchDescription
 
 SHARE = Path(get_package_share_directory("fixseg_ros"))
 

@@ -30,10 +30,10 @@ def find_at(cutter: Cutter, point: Point, outline: Outline) -> Find:
     return Find(point, outline, outline.on_grid(cutter.image_shape, cutter.evidence.shape))
 
 
-def is_object(cutter: Cutter, find: Find, leniency: float = 1.0) -> bool:
-    """Whether a cut that nobody asked for is worth reporting. Below 1, `leniency` lowers the bars."""
-    sure = find.outline.confidence >= leniency * cutter.settings.min_confidence
-    return sure and objectness(cutter.evidence, find.belief, find.outline.objectness) > leniency * LEAST_OBJECTNESS
+def is_object(cutter: Cutter, find: Find) -> bool:
+    """Whether a cut that nobody asked for is worth reporting."""
+    sure = find.outline.confidence >= cutter.settings.min_confidence
+    return sure and objectness(cutter.evidence, find.belief, find.outline.objectness) > LEAST_OBJECTNESS
 
 
 def share_within(part: Array, whole: Array) -> float:

@@ -27,8 +27,11 @@ class Motion:
     def carry(self, belief: Array) -> Array:
         return belief if self._source is None else cv2.remap(belief, self._source, None, cv2.INTER_LINEAR)
 
-    def shift(self) -> Array:
-        """How far most of the view has moved, as (dx, dy)."""
+    def shift(self, belief: Array | None = None) -> Array:
+        """How far most of the view has moved, or most of a carried belief, as (dx, dy)."""
         if self._source is None:
             return np.zeros(2)
-        return np.median((self._grid[8::16, 8::16] - self._source[8::16, 8::16]).reshape(-1, 2), 0)
+        cells = np.s_[8::16, 8::16] if belief is None else np.nonzero(belief[::3, ::3] > 0.5)
+        step = 1 if belief is None else 3
+        moves = (self._grid[::step, ::step][cells] - self._source[::step, ::step][cells]).reshape(-1, 2)
+        return np.median(moves, 0) if len(moves) else np.zeros(2)

@@ -14,9 +14,9 @@ from fixseg_ros.segmentation.cutter import Cutter
 from fixseg_ros.segmentation.discovery import Search, find_at, share_within
 from fixseg_ros.segmentation.motion import Motion
 from fixseg_ros.segmentation.outline import snapped
-from fixseg_ros.segmentation.refixation import at_the_frame, refixate
+from fixseg_ros.segmentation.refixation import refixate
 from fixseg_ros.segmentation.settings import SegmentationSettings
-from fixseg_ros.segmentation.tracks import SAME_OBJECT, Track, Tracks, overlap, update
+from fixseg_ros.segmentation.tracks import SAME_OBJECT, Track, Tracks, at_the_frame, overlap, update
 
 FRESH_VIEW = 3  # times the usual cuts, for a frame into which no flow carries anything
 FORGET_TRIED = 0.93  # a frame: a place whose cut found no object is tried again after about 15
@@ -48,16 +48,17 @@ class Segmentation:
         """One region for each asked point, then every other object in sight; and the frame's boundaries."""
         check_fixation_count(len(asked))
         cutter = self._advance(frame)
-        due = sorted(self._tracks.visible(), key=_urgency)
-        budget = self.settings.cuts_per_frame * (1 if frame.flow is not None else FRESH_VIEW)
-        first = max(budget - max(budget // 3, budget > 1), sum(track.asked for track in due[:budget]))
-        for track in due[:first]:
-            refixate(cutter, track, due)
+        known = self._tracks.visible()
+        due = sorted(known, key=_urgency, reverse=True)
+        cuts = self.settings.cuts_per_frame * (1 if frame.flow is not None else FRESH_VIEW)
+        for_discovery = max(cuts // 3, cuts > 1)
+        while due and cuts > (0 if due[-1].asked else for_discovery):
+            cuts -= refixate(cutter, due.pop(), known)
         answers = [self.ask(point) for point in asked]
-        spare = budget - len(due[:first])
-        spare -= self._explore(cutter, fixations, spare)
-        for track in [track for track in due[first:] if track.outline is None][:spare]:
-            refixate(cutter, track, due)
+        cuts -= self._explore(cutter, fixations, max(cuts, for_discovery > 0))
+        for track in reversed(due):
+            if cuts > 0 and track.outline is None:
+                cuts -= refixate(cutter, track, known)
 
         answered = {region.id for region in answers}
         self._tracks.merge(answered)
@@ -101,7 +102,7 @@ class Segmentation:
         for track in self._tracks.visible():
             np.maximum(taken, track.belief, out=taken)
         results = list(islice(Search(cutter, fixations, taken, self._tried), cuts))
-        entering = [track for track in self._tracks.visible() if at_the_frame(track.belief)]
+        entering = [track for track in self._tracks.visible() if track.entering or at_the_frame(track.belief)]
         for find, rest in results:
             if grown := [track for track in entering if rest and share_within(track.belief, find.belief) > 0.6]:
                 update(grown[0], cutter, find)
@@ -121,8 +122,8 @@ class Segmentation:
 
 
 def _urgency(track: Track) -> tuple[bool, float]:
-    """Asked-for tracks first, then the stalest. One that may be coming in through the frame goes stale sooner."""
-    return not track.asked, track.seen - 0.15e9 * at_the_frame(track.belief)
+    """Asked-for tracks first, then the stalest. One that may be coming in through the frame counts as stale."""
+    return not track.asked, track.seen - 1e9 * track.entering
 
 
 def warm_up(settings: SegmentationSettings) -> None:

@@ -1,6 +1,6 @@
 """What is remembered of each object, and how a cut is matched with it. Places and areas are in working-grid cells."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import cv2
 import numpy as np
@@ -14,6 +14,7 @@ from fixseg_ros.segmentation.outline import Outline
 MOST_TRACKS = 128
 FEWEST_CELLS = 6  # with fewer, an object is out of sight
 SAME_OBJECT = 0.5  # overlap
+RIM = 3  # cells from the frame within which an object may go on beyond it
 RECOGNISED = 0.7  # likeness
 
 
@@ -56,6 +57,8 @@ class Track:
     seen: int = 0  # the stamp of its last cut
     cuts: int = 0
     doubts: int = 0  # fresh cuts in a row that found no object
+    drift: Array = field(default_factory=lambda: np.zeros(2))  # how far it has moved at the frame since a fresh cut
+    entering: bool = False  # more of it may have come into view
     asked: bool = False
     visible: bool = True
 
@@ -80,7 +83,10 @@ class Tracks:
         for track in self._tracks:
             track.appearance, track.outline = replace(track.appearance, place=track.appearance.place + shift), None
             if track.visible:
-                track.belief = motion.carry(track.belief)
+                before, track.belief = track.belief, motion.carry(track.belief)
+                if at_the_frame(before):
+                    track.drift = track.drift + motion.shift(track.belief)
+                    track.entering = bool(np.abs(track.drift).max() > RIM)
                 point = middle(track.belief, cutter.image_shape)
                 track.point = point or track.point
                 # Without flow nothing says that it is still there: it has to be found and recognised again.
@@ -110,7 +116,7 @@ class Tracks:
             track.belief, track.outline = np.maximum(track.belief, find.belief), None
             return track
         track.doubts = 0
-        update(track, cutter, find)
+        update(track, cutter, find, seen)
         return track
 
     def merge(self, protected: set[int]) -> None:
@@ -134,12 +140,16 @@ class Tracks:
                 break
 
 
-def update(track: Track, cutter: Cutter, find: Find) -> None:
+def update(track: Track, cutter: Cutter, find: Find, seen: Appearance | None = None) -> None:
     """Take a cut as where a track now is."""
     track.belief, track.point, track.outline = find.belief, find.point, find.outline
-    track.appearance = track.appearance.updated(Appearance.of(find.belief, cutter.evidence.planes.image))
+    track.appearance = track.appearance.updated(seen or Appearance.of(find.belief, cutter.evidence.planes.image))
     track.confidence, track.seen, track.visible = find.outline.confidence, cutter.frame.stamp, True
     track.cuts += 1
+
+
+def at_the_frame(belief: Array) -> bool:
+    return any(side.max() > 0.5 for side in (belief[:RIM], belief[-RIM:], belief[:, :RIM], belief[:, -RIM:]))
 
 
 def middle(belief: Array, image_shape: tuple[int, int]) -> Point | None:

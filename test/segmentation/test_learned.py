@@ -15,7 +15,7 @@ from fixseg_ros.segmentation.pyramid import fill_coarser, new_table, taps_at
 from fixseg_ros.segmentation.settings import SegmentationSettings
 from fixseg_ros.settings import Settings
 from training.scenes import textures
-from training.scenes.cameras import shoot
+from training.scenes.cameras import sensed, shoot
 from training.scenes.render import Renderer
 from training.scenes.world import random_world
 
@@ -69,7 +69,7 @@ def test_confidence_predicts_the_overlap():
     for seed in range(800_000, 800_008):
         world = random_world(seed, bank, objects=10)
         shot = shoot(Renderer(world), world.head, [], SHAPE, rng)
-        scene = Scene(shot.image)
+        scene = Scene(shot.image, depth=sensed(shot.truth, shot.projection[0, 0], rng)[0] if seed % 2 else None)
         for truth in (shot.truth.labels == label for label in range(1, 11)):
             if truth.sum() > 100:
                 region = scene.segment(innermost(truth))
