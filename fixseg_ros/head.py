@@ -19,6 +19,7 @@ from fixseg_ros.saliency.stage import Saliency
 from fixseg_ros.segmentation.stage import Segmentation
 from fixseg_ros.settings import Settings, with_method
 from fixseg_ros.stereo_flow.stage import StereoFlow, Views
+from fixseg_ros.threads import one_thread
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +64,7 @@ class Head:
             warnings.warn(text, RuntimeWarning, stacklevel=2)
         return list(result.ordering.regions)
 
+    @one_thread()
     def process(
         self,
         image: Array,
@@ -80,6 +82,7 @@ class Head:
         result = self.interpret(frame, fixations)
         return replace(result, seconds={"stereo_flow": spent, **result.seconds})
 
+    @one_thread()
     def interpret(self, frame: Frame, fixations: Sequence[Point] = ()) -> Result:
         """The three stages after stereo/flow, for callers that run that one ahead."""
         asked = [as_point(point) for point in fixations]

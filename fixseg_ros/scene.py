@@ -20,6 +20,7 @@ from fixseg_ros.segmentation.discovery import discover
 from fixseg_ros.settings import Settings, with_method
 from fixseg_ros.stereo_flow.depth import full_depth
 from fixseg_ros.stereo_flow.stage import Views, measure
+from fixseg_ros.threads import one_thread
 
 
 class _Placed(Region):
@@ -77,6 +78,7 @@ class Scene:
         self._count = 0
 
     @cached_property
+    @one_thread()
     def frame(self) -> Frame:
         """The stereo/flow stage's result."""
         return measure(
@@ -89,14 +91,17 @@ class Scene:
         )
 
     @cached_property
+    @one_thread()
     def depth(self) -> Array | None:
         """Metres at the picture's size, NaN where unknown; None without views or a depth image."""
         return full_depth(self.frame)
 
     @property
+    @one_thread()
     def boundaries(self) -> Boundaries:
         return self._cutter.evidence.boundaries
 
+    @one_thread()
     def segment(self, point: Point) -> Region:
         """The object at the pixel (x, y). If there can be none, an empty region whose `status` says why."""
         point, cutter = as_point(point), self._cutter
@@ -108,10 +113,12 @@ class Scene:
         """Every object, nearest first. Those with no depth follow, front to back."""
         return list(self._discovered)
 
+    @one_thread()
     def order(self, regions: list[Region]) -> Ordering:
         """The regions with their rank and place in 3D, and which occludes which."""
         return order_regions(self.frame, regions, self.boundaries, self.settings.figure_ground)
 
+    @one_thread()
     def points(self, region: Region) -> Array:
         """A region's visible surface, as (n, 3) metres in the camera's optical frame."""
         return region_points(self.frame, region)
@@ -125,12 +132,14 @@ class Scene:
         return Cutter(self.frame, self.settings.segmentation)
 
     @cached_property
+    @one_thread()
     def _discovered(self) -> list[Region]:
         finds = discover(self._cutter, Saliency(self.settings.saliency).step(self.frame))
         regions = [self._cutter.region(self._new_id(), find.point, find.outline, asked=False) for find in finds]
         return sorted(self.order(regions).regions, key=lambda r: (math.inf if math.isnan(r.depth) else r.depth, r.rank))
 
     @cached_property
+    @one_thread()
     def _layout(self) -> Layout:
         return dense_layout(self.frame, self.boundaries, self.settings.figure_ground)
 

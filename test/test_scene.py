@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 from tabletop import PROJECTION, disc, f_measure, slab, wall_with
@@ -51,6 +52,15 @@ def test_an_unusable_fixation_gets_a_status_and_an_empty_mask(point, status):
 def test_a_blank_picture_has_no_objects():
     scene = Scene(np.full((60, 80), 7, np.uint8))
     assert (scene.segment((4, 4)).status, scene.discover(), scene.depth) == (Status.BLANK_IMAGE, [], None)
+
+
+def test_the_programs_opencv_threads_are_given_back():
+    before = cv2.getNumThreads()
+    cv2.setNumThreads(3)
+    Scene(IMAGE).segment((90, 110))
+    after = cv2.getNumThreads()
+    cv2.setNumThreads(before)
+    assert after == 3
 
 
 def test_wrong_arguments_are_named():

@@ -53,9 +53,10 @@ def _describe(image: Array, nearness: Array, known: Array, cells: Array) -> Arra
     rows, columns = known.shape
     fine = np.empty((8, rows, columns), np.float32)
     one, half = np.float32(1), np.float32(0.5)
-    padded = np.empty(columns + 2, np.float32)
+    # A row is worked in a buffer of its own: the planes of `fine` lie whole pages apart and would evict each other.
+    padded, out = np.empty(columns + 2, np.float32), np.empty((8, columns + 16), np.float32)
     for row in range(rows):
-        above, below, out = nearness[max(row - 1, 0)], nearness[min(row + 1, rows - 1)], fine[:, row]
+        above, below = nearness[max(row - 1, 0)], nearness[min(row + 1, rows - 1)]
         padded[1:-1], padded[0], padded[-1] = nearness[row], nearness[row, 0], nearness[row, -1]
         for x in range(columns):
             blue, green, red = np.float32(image[row, x, 0]), np.float32(image[row, x, 1]), np.float32(image[row, x, 2])
@@ -72,4 +73,7 @@ def _describe(image: Array, nearness: Array, known: Array, cells: Array) -> Arra
         for x in range(columns):
             for k in range(8):
                 cells[row, x, k] = out[k, x]
+        for k in range(8):
+            for x in range(columns):
+                fine[k, row, x] = out[k, x]
     return fine
