@@ -1,9 +1,9 @@
 """`method="paper"`: Mishra and Aloimonos, "Active Segmentation" (2009).
 
-It departs from the text in five places. Links cost exp(-5·I), as the authors' later descriptions have it, where the
+It departs from the text in six places. Links cost exp(-5·I), as the authors' later descriptions have it, where the
 paper prints 5·exp(-I). The first and last columns are hard constraints. The picture's frame counts as a weak edge.
 Overlapping Gaussians give their maximum: their sum would favour near contours, which the polar map is there to undo.
-Edges fade close to the fixation.
+Edges fade close to the fixation. A percentile of the depth and motion steps stands for their maximum.
 """
 
 import cv2

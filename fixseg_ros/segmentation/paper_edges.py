@@ -12,6 +12,7 @@ FAINTEST = 0.1
 SEGMENT = 24  # px, the side of the tiles that straight segments are kept within
 SIDE_BAND = np.arange(5, 15, dtype=np.float32)  # px from an edge: a rectangle 10 wide and 5 away
 BLIND_SPOT = 30  # px: edges fade within it, or one that runs through the fixation would enclose it all alone
+FULL_STEP = 75  # the percentile of the steps that stands for max Δ, so that one far edge cannot drown the rest
 ANGLES = 360
 
 
@@ -57,7 +58,7 @@ def reweighted(edges: Edges, cues: list[Array]) -> Edges:
         return sums / np.where(counts > 0, counts, np.nan)
 
     steps = [np.nan_to_num(np.linalg.norm(side(cue, 1) - side(cue, -1), axis=0)) for cue in cues]
-    step = np.max([step / max(step.max(), 1e-9) for step in steps], 0)[segment]
+    step = np.max([np.minimum(step / max(np.percentile(step, FULL_STEP), 1e-9), 1) for step in steps], 0)[segment]
     return replace(edges, strength=(0.2 * edges.strength + 0.8 * step).astype(np.float32))
 
 
