@@ -32,7 +32,8 @@ def thinned(probability: Array) -> Edges:
     smooth = cv2.GaussianBlur(probability, (0, 0), 1.5)
     xx, xy, yy = (cv2.Sobel(smooth, -1, dx, 2 - dx) for dx in (2, 1, 0))
     normal: Array = np.arctan2(-2 * xy, yy - xx) / 2
-    y, x = np.indices(probability.shape, np.float32)
+    grid: Array = np.indices(probability.shape, np.float32)
+    y, x = grid
     ridge, sharp = probability > FAINTEST, cv2.GaussianBlur(probability, (0, 0), 0.7)
     for sign in (-1, 1):
         ridge &= sharp >= cv2.remap(sharp, x + sign * np.cos(normal), y + sign * np.sin(normal), cv2.INTER_LINEAR)
